@@ -1,0 +1,3 @@
+# Where one person looks, on the ground that Scene describes.
+int32 id
+Direction direction
