@@ -1,0 +1,1 @@
+"""What both nodes need: the rig, data types, input, results and drawing."""

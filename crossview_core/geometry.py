@@ -1,0 +1,54 @@
+"""Angles and boxes. Angles are degrees, counter-clockwise."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.optimize import linear_sum_assignment
+
+from crossview_core.arrays import Array
+
+
+def wrap(degrees: ArrayLike) -> Array:
+    """The same angle in (-180, 180].
+
+    >>> wrap([190, -180]).tolist()
+    [-170, 180]
+    """
+    return 180 - (180 - np.asarray(degrees)) % 360
+
+
+def bearing(start: ArrayLike, end: ArrayLike) -> Array:
+    """The direction between (..., 2) points on the ground, where y points up."""
+    offset = np.subtract(end, start)
+    return np.degrees(np.arctan2(offset[..., 1], offset[..., 0]))
+
+
+def as_boxes(boxes: ArrayLike) -> Array:
+    """An (n, 4) array, also for no boxes."""
+    return np.asarray(boxes, float).reshape(-1, 4)
+
+
+def centres(boxes: Array) -> Array:
+    return boxes[..., :2] + boxes[..., 2:4] / 2
+
+
+def box_iou(first: ArrayLike, second: ArrayLike) -> Array:
+    """Intersection over union of every box in `first` with every box in `second`.
+
+    >>> box_iou([(0, 0, 2, 2)], [(0, 0, 2, 1), (5, 5, 1, 1)]).tolist()
+    [[0.5, 0.0]]
+    """
+    a, b = as_boxes(first)[:, None], as_boxes(second)[None]
+    ends = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
+    shared = (ends - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(axis=2)
+    return shared / np.maximum(a[..., 2:].prod(axis=2) + b[..., 2:].prod(axis=2) - shared, 1e-9)
+
+
+def best_pairs(gains: Array) -> dict[int, int]:
+    """Row to column: the one-to-one pairs with the highest total gain. Only gains above 0 pair."""
+    rows, columns = linear_sum_assignment(gains.clip(0), maximize=True)
+    return {int(r): int(c) for r, c in zip(rows, columns, strict=True) if gains[r, c] > 0}
+
+
+def match_boxes(first: ArrayLike, second: ArrayLike, min_iou: float = 0.5) -> dict[int, int]:
+    overlap = box_iou(first, second)
+    return best_pairs(np.where(overlap > min_iou, overlap, 0))

@@ -1,0 +1,1 @@
+"""Reads recordings: videos, image folders, people files and bags."""

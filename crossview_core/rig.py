@@ -1,0 +1,89 @@
+"""The rig file: which cameras there are, and where their pictures come from."""
+
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.error import MarkedYAMLError
+
+from crossview_core.errors import InputError, first_line
+
+Role = Literal["top", "fixed", "body"]
+ROLES_BY_RANK: tuple[Role, ...] = ("top", "fixed", "body")
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, values: Any) -> Any:
+        known = list(cls.model_fields)
+        if not isinstance(values, dict):
+            raise ValueError(f"expected 'key: value' pairs; the keys are {', '.join(known)}")
+        for key in values:
+            if key not in known:
+                guess = "".join(f" ('{k}'?)" for k in get_close_matches(str(key).lower(), known, 1))
+                raise ValueError(f"unknown key '{key}'{guess}; the keys are {', '.join(known)}")
+        return values
+
+
+class Camera(_Section):
+    role: Role
+    video: Path | None = None
+    topic: str | None = None
+    people: Path | None = None
+    size: tuple[PositiveInt, PositiveInt] | None = None
+    hfov_deg: Annotated[float, Field(gt=5, lt=180)] | None = None
+    offset_s: float = 0.0
+
+    @model_validator(mode="after")
+    def _require_a_source(self) -> "Camera":
+        if not (self.video or self.topic or self.people):
+            raise ValueError("no source; give it 'video', 'topic' or 'people'")
+        if not (self.video or self.topic or self.size):
+            raise ValueError("'people' without pictures needs 'size: [width, height]'")
+        return self
+
+
+class Rig(_Section):
+    cameras: Annotated[dict[str, Camera], Field(min_length=1)]
+    fps: Annotated[float, Field(gt=0)] | None = None
+
+    @property
+    def ranked(self) -> list[str]:
+        """Camera names in the order in which they lead: top, then fixed, then body."""
+        return sorted(self.cameras, key=lambda name: ROLES_BY_RANK.index(self.cameras[name].role))
+
+
+def load_rig(path: Path) -> Rig:
+    """The rig, with its paths resolved against the file's folder."""
+    if not path.is_file():
+        raise InputError(f"no rig file at {path}; give a YAML file that lists the cameras")
+    try:
+        rig = Rig.model_validate(YAML(typ="safe").load(path))
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1
+        raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}") from error
+    except YAMLError as error:
+        raise InputError(f"{path} is not a YAML rig file: {first_line(error)}") from error
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) or "top level"
+        cause = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "missing" and problem["loc"][-1] == "role":
+            cause += "; it is top, fixed or body"
+        elif not isinstance(problem["input"], dict | None):
+            cause += f" (found {str(problem['input'])[:40]!r})"
+        raise InputError(f"{path}: {place}: {cause}") from error
+
+    def resolved(camera: Camera) -> Camera:
+        files = {"video": camera.video, "people": camera.people}
+        return camera.model_copy(
+            update={key: path.parent / file.expanduser() for key, file in files.items() if file}
+        )
+
+    cameras = {name: resolved(camera) for name, camera in rig.cameras.items()}
+    return rig.model_copy(update={"cameras": cameras})

@@ -1,0 +1,60 @@
+"""The input of one time step."""
+
+import logging
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from crossview_core.arrays import Picture
+from crossview_core.errors import InputError
+from crossview_core.people import Person
+
+RECENT_S = 0.25
+"""A frame further than this from a step's time is not part of that step."""
+
+log = logging.getLogger("crossview")
+
+
+@dataclass(frozen=True)
+class Shot:
+    """One camera's part of a step: a picture, ready-made people, or both."""
+
+    t: float
+    size: tuple[int, int]
+    picture: Picture | None = None
+    people: list[Person] | None = None
+
+    @classmethod
+    def of(cls, t: float, picture: Picture, people: list[Person] | None = None) -> "Shot":
+        return cls(t, (picture.shape[1], picture.shape[0]), picture, people)
+
+
+@dataclass(frozen=True)
+class Step:
+    t: float
+    shots: dict[str, Shot]
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A shot that is not decoded yet, as many never need to be."""
+
+    t: float
+    load: Callable[[], Shot]
+
+
+class StepDecoder:
+    """Decodes a step's frames. One that cannot be read is counted and left out."""
+
+    def __init__(self) -> None:
+        self.unreadable: dict[str, int] = {}
+
+    def decode(self, t: float, frames: Mapping[str, Frame]) -> Step:
+        shots = {}
+        for camera, frame in frames.items():
+            try:
+                shots[camera] = frame.load()
+            except InputError as error:
+                count = self.unreadable[camera] = self.unreadable.get(camera, 0) + 1
+                if count in (1, 10, 100) or count % 1000 == 0:
+                    log.warning("camera '%s': %s (%d skipped so far)", camera, error, count)
+        return Step(t, shots)
