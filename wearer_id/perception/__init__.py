@@ -1,0 +1,1 @@
+"""From pictures to tracked people with masks and directions, one view at a time."""

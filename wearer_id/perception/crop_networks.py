@@ -1,0 +1,144 @@
+"""Small heads that read masks and directions from frozen DINOv2 features of a crop.
+
+A direction is a 2-vector: its angle is the answer, its length a von Mises concentration.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from wearer_id.perception.crops import BODY_CROP, SQUARE_CROP
+from wearer_id.perception.weights import from_hub
+
+BACKBONE = "facebook/dinov2-small"
+TAPPED_LAYERS = (6, 8, 10)
+PATCH = 14
+FEATURES = 384 * len(TAPPED_LAYERS)
+WIDTH = 128
+
+
+class Backbone(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        from transformers import AutoModel
+
+        self.vit = from_hub(AutoModel, BACKBONE)
+        del self.vit.encoder.layer[max(TAPPED_LAYERS) :]
+
+    def forward(self, crops: Tensor) -> Tensor:
+        """(crops, patches, FEATURES)."""
+        layers = self.vit(crops, output_hidden_states=True).hidden_states
+        tapped = [functional.layer_norm(layers[n][:, 1:], (384,)) for n in TAPPED_LAYERS]
+        return torch.cat(tapped, dim=2)
+
+
+class Reading(NamedTuple):
+    mask: Tensor
+    """Logits at half the crop's size."""
+    torso: Tensor
+    head: Tensor
+    """From above, its direction. From the side, its x and y as shares of the crop, and the log of
+    its window's side over the crop's height."""
+    summary: Tensor
+
+
+class Mixer(nn.Module):
+    """Lets a crop's patches exchange what they see, and sums them up in one more token."""
+
+    def __init__(self, crop: tuple[int, int]) -> None:
+        super().__init__()
+        self.project = nn.Linear(FEATURES, WIDTH)
+        tokens = 1 + crop[0] * crop[1] // PATCH**2
+        self.places = nn.Parameter(0.2 * torch.randn(tokens, WIDTH))
+        layer = nn.TransformerEncoderLayer(
+            WIDTH, 4, 2 * WIDTH, 0, batch_first=True, norm_first=True
+        )
+        self.layers = nn.TransformerEncoder(
+            layer, 2, nn.LayerNorm(WIDTH), enable_nested_tensor=False
+        )
+
+    def forward(self, features: Tensor, context: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        patches = self.project(features)
+        first = patches.mean(dim=1) if context is None else patches.mean(dim=1) + context
+        tokens = self.layers(torch.cat([first[:, None], patches], dim=1) + self.places)
+        return tokens[:, 0], tokens[:, 1:]
+
+
+class Direction(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.layers = nn.Sequential(nn.Linear(WIDTH, WIDTH), nn.GELU(), nn.Linear(WIDTH, 3))
+        self.trust = nn.Parameter(torch.ones(()), requires_grad=False)
+        """Scales the concentration; fitted on people that training never saw."""
+
+    def forward(self, summary: Tensor) -> Tensor:
+        out = self.layers(summary).float()
+        concentration = out[:, 2:].clamp(max=5).exp() * self.trust
+        return functional.normalize(out[:, :2], dim=1) * concentration
+
+
+class MaskDecoder(nn.Module):
+    """Patches say where the person is; the pixels sharpen the edge."""
+
+    CHANNELS = 8
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.spread = nn.Linear(WIDTH, self.CHANNELS * (PATCH // 2) ** 2)
+        self.edges = nn.Conv2d(3, self.CHANNELS, 4, stride=2, padding=1)
+        self.blend = nn.Sequential(
+            nn.Conv2d(2 * self.CHANNELS, 16, 3, padding=1),
+            nn.ReLU(),
+            nn.Conv2d(16, 1, 3, padding=1),
+        )
+
+    def forward(self, patches: Tensor, crops: Tensor) -> Tensor:
+        grid = self.spread(patches).unflatten(1, (crops.shape[2] // PATCH, -1)).permute(0, 3, 1, 2)
+        coarse = functional.pixel_shuffle(grid, PATCH // 2)
+        detail = self.blend(torch.cat([coarse, self.edges(crops).relu()], dim=1))
+        return (coarse[:, 0] + detail[:, 0]).float()
+
+
+class SideNetwork(nn.Module):
+    """Reads the body, finds the head in it, then reads the head from a closer crop."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.body, self.head = Mixer(BODY_CROP), Mixer(SQUARE_CROP)
+        self.mask = MaskDecoder()
+        self.torso_yaw, self.head_yaw = Direction(), Direction()
+        self.head_votes = nn.Linear(WIDTH, 4)
+
+    def forward(self, features: Tensor, crops: Tensor) -> Reading:
+        summary, patches = self.body(features)
+        votes = self.head_votes(patches).float()
+        columns, rows = (
+            (torch.arange(side // PATCH, device=votes.device) + 0.5) * PATCH / side
+            for side in BODY_CROP
+        )
+        centres = torch.cartesian_prod(rows, columns).flip(1)
+        guesses = torch.cat([centres + 0.2 * votes[..., 1:3], votes[..., 3:] - 1], dim=2)
+        head = (votes[..., :1].softmax(dim=1) * guesses).sum(dim=1)
+        return Reading(self.mask(patches, crops), self.torso_yaw(summary), head, summary)
+
+    def read_head(self, head_features: Tensor, body_summary: Tensor) -> Tensor:
+        return self.head_yaw(self.head(head_features, body_summary)[0])
+
+
+class OverheadNetwork(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.body = Mixer(SQUARE_CROP)
+        self.mask = MaskDecoder()
+        self.torso_direction, self.head_direction = Direction(), Direction()
+
+    def forward(self, features: Tensor, crops: Tensor) -> Reading:
+        summary, patches = self.body(features)
+        return Reading(
+            self.mask(patches, crops),
+            self.torso_direction(summary),
+            self.head_direction(summary),
+            summary,
+        )

@@ -1,0 +1,38 @@
+"""What both detectors do to their pictures and their boxes."""
+
+import cv2
+import numpy as np
+
+from crossview_core.arrays import Array, Picture
+from crossview_core.people import Person
+
+CONFIDENT = 0.5
+"""Each detector scales its scores so that this one separates people from doubts."""
+MIN_SIDE_PX = 2
+
+
+def resized(picture: Picture, scale: float, multiple: int = 1) -> Picture:
+    """Scaled, each side rounded to a multiple."""
+    width, height = (
+        max(1, round(side * scale / multiple)) * multiple for side in picture.shape[1::-1]
+    )
+    # Area averaging is quick only by a factor of two, and bilinear is faithful up to that.
+    while picture.shape[1] >= 2 * width and picture.shape[0] >= 2 * height:
+        picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return cv2.resize(picture, (width, height))
+
+
+def as_people(
+    boxes: Array, scores: Array, picture: Picture, confident: float, max_overlap: float
+) -> list[Person]:
+    """Cuts the boxes to the picture and drops duplicates. `confident` becomes CONFIDENT."""
+    size = picture.shape[1::-1]
+    corners = boxes[:, :2].clip(0, size)
+    boxes = np.c_[corners, (boxes[:, :2] + boxes[:, 2:]).clip(0, size) - corners]
+    scores = np.interp(scores, (0, confident, 1), (0, CONFIDENT, 1))
+    kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0, max_overlap)
+    return [
+        Person(tuple(boxes[index].tolist()), float(scores[index]))
+        for index in kept
+        if boxes[index, 2:].min() >= MIN_SIDE_PX
+    ]

@@ -1,0 +1,46 @@
+"""Detects, tracks and reads the people of every view."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from crossview_core.people import View
+from crossview_core.rig import Rig
+from crossview_core.step import Shot
+from wearer_id.perception.tracker import Tracker
+from wearer_id.settings import WearerSettings
+
+if TYPE_CHECKING:
+    from wearer_id.perception.networks import Networks
+
+
+class Perception:
+    def __init__(self, rig: Rig, settings: WearerSettings) -> None:
+        self._rig = rig
+        self._networks: Networks | None = None
+        # A rig of people files alone needs no torch, which takes seconds to load.
+        if any(camera.video or camera.topic for camera in rig.cameras.values()):
+            from wearer_id.perception import networks
+
+            self._networks = networks.Networks(rig, settings)
+        self.reset()
+
+    def reset(self) -> None:
+        self._trackers = {
+            name: Tracker(camera.role, trusting=camera.people is not None)
+            for name, camera in self._rig.cameras.items()
+        }
+        if self._networks:
+            self._networks.reset()
+
+    def update(self, shots: dict[str, Shot]) -> dict[str, View]:
+        detected = self._networks.detect(shots) if self._networks else {}
+        seen, missed = {}, {}
+        for name, shot in shots.items():
+            people = detected.get(name, []) if shot.people is None else shot.people
+            seen[name], missed[name] = self._trackers[name].update(replace(shot, people=people))
+        if self._networks:
+            seen = self._networks.read(shots, seen)
+        return {
+            name: View(self._rig.cameras[name].role, shot.t, shot.size, seen[name] + missed[name])
+            for name, shot in shots.items()
+        }

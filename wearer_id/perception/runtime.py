@@ -1,0 +1,71 @@
+"""Where the networks run, and in which number type."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from crossview_core.arrays import Picture
+from crossview_core.errors import InputError
+
+IMAGENET_MEAN = (0.485, 0.456, 0.406)
+IMAGENET_STD = (0.229, 0.224, 0.225)
+
+Key = TypeVar("Key")
+Network = TypeVar("Network", bound=nn.Module)
+
+
+@dataclass(frozen=True)
+class Runtime:
+    device: torch.device
+    dtype: torch.dtype
+    plain: bool = False
+    """The speed baseline: float32, and one picture at a time."""
+
+    @classmethod
+    def choose(cls, device: str = "auto", plain: bool = False) -> "Runtime":
+        gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+        usable = ["auto", "cpu", *(["cuda", *gpus] if gpus else [])]
+        if device not in usable:
+            raise InputError(f"no device '{device}' on this machine; use {' or '.join(usable)}")
+        if device != "cpu" and gpus:
+            gpu = torch.device("cuda" if device == "auto" else device)
+            return cls(gpu, torch.float32 if plain else torch.float16, plain)
+        # Without these instructions bfloat16 is emulated, and slower than float32.
+        quick = not plain and torch.cpu._is_avx512_bf16_supported()
+        return cls(torch.device("cpu"), torch.bfloat16 if quick else torch.float32, plain)
+
+    def __str__(self) -> str:
+        name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "CPU"
+        return f"{name} ({str(self.dtype).removeprefix('torch.')})"
+
+    def adopt(self, network: Network) -> Network:
+        network.eval().requires_grad_(False)
+        network.to(self.device, self.dtype, memory_format=torch.channels_last)
+        return network
+
+    def mixed_precision(self) -> torch.autocast:
+        enabled = self.dtype != torch.float32
+        return torch.autocast(self.device.type, self.dtype if enabled else None, enabled)
+
+    def batches(self, pictures: Mapping[Key, Picture]) -> Iterator[list[Key]]:
+        """The keys, grouped so that each group's pictures can be stacked."""
+        groups: dict[object, list[Key]] = {}
+        for key, picture in pictures.items():
+            groups.setdefault(key if self.plain else picture.shape, []).append(key)
+        return iter(groups.values())
+
+    def upload(
+        self,
+        pictures: Sequence[Picture],
+        mean: Sequence[float] = IMAGENET_MEAN,
+        std: Sequence[float] = IMAGENET_STD,
+    ) -> Tensor:
+        """Pictures of one size as a normalised (batch, 3, height, width) tensor, channels last."""
+        batch = torch.from_numpy(np.stack(pictures)).to(self.device)
+        gain = 1 / torch.tensor(std, device=self.device)
+        offset = -torch.tensor(mean, device=self.device) * gain
+        return torch.addcmul(offset, batch.float(), gain / 255).to(self.dtype).permute(0, 3, 1, 2)

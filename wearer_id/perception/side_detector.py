@@ -1,0 +1,73 @@
+"""Finds people in body and fixed views with a pretrained detector."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from crossview_core.arrays import Picture
+from crossview_core.errors import InputError
+from crossview_core.people import Person
+from wearer_id.perception.detections import as_people, resized
+from wearer_id.perception.folding import fold_batch_norms
+from wearer_id.perception.runtime import IMAGENET_MEAN, IMAGENET_STD, Runtime
+from wearer_id.perception.weights import from_hub
+
+CPU_PIXELS = 704 * 384
+FULL_PIXELS = 1066 * 600
+DOUBTFUL, CONFIDENT = 0.4, 0.85
+MAX_OVERLAP = 0.6
+
+
+class SideDetector:
+    def __init__(self, runtime: Runtime, name: str) -> None:
+        from transformers import AutoImageProcessor, AutoModelForObjectDetection
+
+        self._runtime = runtime
+        self._processor = from_hub(AutoImageProcessor, name)
+        model = from_hub(AutoModelForObjectDetection, name)
+        classes = {label.lower(): index for index, label in model.config.id2label.items()}
+        if "person" not in classes:
+            raise InputError(
+                f"the detector '{name}' has no class 'person'; use one trained on COCO"
+            )
+        self._person = classes["person"]
+        self._model = runtime.adopt(fold_batch_norms(model))
+        if hasattr(model, "bbox_predictor"):
+            model.bbox_predictor = _InFloat32(model.bbox_predictor)
+        normalises = self._processor.do_normalize
+        self._mean = (self._processor.image_mean or IMAGENET_MEAN) if normalises else (0, 0, 0)
+        self._std = (self._processor.image_std or IMAGENET_STD) if normalises else (1, 1, 1)
+        full = runtime.plain or runtime.device.type == "cuda"
+        self._pixels = FULL_PIXELS if full else CPU_PIXELS
+
+    def detect(self, pictures: dict[str, Picture]) -> dict[str, list[Person]]:
+        multiple = 2 if self._runtime.plain else 32
+        inputs = {
+            name: resized(picture, np.sqrt(self._pixels / picture[..., 0].size), multiple)
+            for name, picture in pictures.items()
+        }
+        found = {}
+        for names in self._runtime.batches(inputs):
+            batch = self._runtime.upload([inputs[name] for name in names], self._mean, self._std)
+            outputs = self._model(pixel_values=batch)
+            outputs.logits = outputs.logits.float().cpu()
+            outputs.pred_boxes = outputs.pred_boxes.float().cpu()
+            sizes = [pictures[name].shape[:2] for name in names]
+            results = self._processor.post_process_object_detection(outputs, DOUBTFUL, sizes)
+            for name, result in zip(names, results, strict=True):
+                wanted = result["labels"] == self._person
+                corners, scores = result["boxes"][wanted].numpy(), result["scores"][wanted].numpy()
+                boxes = np.c_[corners[:, :2], corners[:, 2:] - corners[:, :2]]
+                found[name] = as_people(boxes, scores, pictures[name], CONFIDENT, MAX_OVERLAP)
+        return found
+
+
+class _InFloat32(nn.Module):
+    """bfloat16 has 256 steps across a picture, too coarse for a box's edges."""
+
+    def __init__(self, module: nn.Module) -> None:
+        super().__init__()
+        self.module = module.to(torch.float32)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.module(features.float())

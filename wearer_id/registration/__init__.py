@@ -1,0 +1,1 @@
+"""Places the cameras among the people by fitting one view's layout to another's."""

@@ -1,0 +1,87 @@
+"""Finds who wears one body camera, where it points, and whom it sees."""
+
+import numpy as np
+
+from crossview_core.arrays import Array
+from wearer_id.registration.facing import Facing, direction_log_odds
+from wearer_id.registration.fitting import HEADING, NOBODY, SCALE, Fits, Fitter
+from wearer_id.registration.guessing import Calibration, free_guesses, released, worn_guesses
+from wearer_id.registration.layout import Layout, Sighting
+from wearer_id.registration.placement import Placement, agreed_placement
+from wearer_id.registration.wearer_belief import WearerBelief
+
+INDEPENDENT_S = 0.5
+"""Pictures closer together than this repeat each other's errors."""
+LOG_ODDS_OF_STRANGERS_ONLY = -3.0
+TURN_STD_PER_S = np.radians(60)
+LINKS_TO_CALIBRATE = 4
+CALIBRATION_LAG_S = 2.0
+CALIBRATED_STD = np.array([0.07, 0.03, 0.03])
+
+
+class BodyCamera:
+    def __init__(self) -> None:
+        self.belief = WearerBelief()
+        self.forget_ground()
+        self._observed_at = -np.inf
+
+    def forget_ground(self) -> None:
+        self._calibration: Calibration | None = None
+        self._heading, self._heading_at = 0.0, -np.inf
+
+    def place(
+        self,
+        t: float,
+        seen: Sighting,
+        layout: Layout,
+        familiar: Array,
+        facing: Facing,
+    ) -> Placement:
+        """Adds this view's evidence to `belief`, which must be over this layout's people."""
+        if not len(seen) or not len(layout.points):
+            return Placement()
+        known = self._calibration or Calibration.unlearned(seen, layout)
+        fitter = Fitter(seen, layout, familiar)
+        worn = worn_guesses(seen, layout, known, fitter)
+        free = free_guesses(seen, layout, known, fitter) + released(worn.poses[:4], known)
+        fits = fitter.refine(worn + free)
+        evidence = fits.evidence + facing.evidence(fits, seen)
+        strangers = fitter.chance_evidence + LOG_ODDS_OF_STRANGERS_ONLY
+
+        per_owner = np.full(len(layout.points) + 1, strangers)
+        np.logaddexp.at(per_owner, fits.owners, evidence)
+        if len(seen) == 1:
+            # One person can be seen from anywhere, so the free camera is like an average wearer.
+            per_owner[NOBODY] = np.logaddexp.reduce(per_owner[:-1]) - np.log(len(layout.points))
+        weight = min((t - self._observed_at) / INDEPENDENT_S, 1)
+        if np.isfinite(self._observed_at) and len(seen) < 3:
+            weight *= 0.3
+        self._observed_at = t
+        self.belief.observe(per_owner, weight)
+
+        rows = np.arange(len(seen))
+        kept_links = (familiar[rows, fits.matches] * (fits.matches != NOBODY)).sum(axis=1)
+        log_belief = np.log(self.belief.probabilities) - per_owner
+        log_weights = log_belief[fits.owners] + evidence + kept_links + self._continuity(t, fits)
+        unexplained = np.logaddexp.reduce(log_belief) + strangers
+        placement = agreed_placement(fits, log_weights, unexplained)
+        if placement.pose is not None:
+            self._remember(t, placement, known)
+        return placement
+
+    def _continuity(self, t: float, fits: Fits) -> Array:
+        std = 0.05 + TURN_STD_PER_S * min(t - self._heading_at, 100)
+        return direction_log_odds(fits.poses[:, HEADING] - self._heading, std, trust=0.9)
+
+    def _remember(self, t: float, placement: Placement, known: Calibration) -> None:
+        assert placement.pose is not None
+        if (
+            len(placement.links) >= LINKS_TO_CALIBRATE
+            and self.belief.probabilities[:-1].max() > 0.95
+        ):
+            rate = -np.expm1(-min(t - self._heading_at, 0.5) / CALIBRATION_LAG_S)
+            self._calibration = Calibration(
+                known.mean + rate * (placement.pose[SCALE:] - known.mean),
+                known.std + rate / 2 * (CALIBRATED_STD - known.std),
+            )
+        self._heading, self._heading_at = placement.pose[HEADING], t

@@ -1,0 +1,40 @@
+"""How likely each person is to wear one camera, built up over time."""
+
+import numpy as np
+
+from crossview_core.arrays import Array
+
+OUT_OF_VIEW = 0.15
+"""The share of wearers who are in no top or fixed view, before any evidence."""
+CHANGES_PER_S = 0.01
+"""How often the answer changes unseen: tracks swap, or the camera is handed on."""
+STRONGEST_EVIDENCE = 8.0
+"""No single picture is trusted beyond these log odds."""
+
+
+class WearerBelief:
+    """A hidden Markov model over person ids, with "none of them" as its last state."""
+
+    def __init__(self) -> None:
+        self._ids: list[int] = []
+        self.probabilities = np.ones(1)
+
+    def advance(self, ids: list[int], elapsed_s: float) -> None:
+        """Moves the belief to the people who are there now."""
+        before = dict(zip(self._ids, self.probabilities, strict=False))
+        kept = np.array([before.get(person, 0.0) for person in ids])
+        outside = max(1 - kept.sum(), 0.0)
+        # Whoever is out of view, or just lost their track, may be one of the newcomers.
+        new = np.array([person not in before for person in ids], float)
+        entering = (1 - OUT_OF_VIEW) * new / max(len(ids), 1)
+        belief = np.append(kept + outside * entering, outside * (1 - entering.sum()))
+        fresh = np.append(np.full(len(ids), (1 - OUT_OF_VIEW) / max(len(ids), 1)), OUT_OF_VIEW)
+        change = -np.expm1(-CHANGES_PER_S * elapsed_s) + 1e-9
+        belief = (1 - change) * belief + change * fresh
+        self._ids, self.probabilities = list(ids), belief / belief.sum()
+
+    def observe(self, evidence: Array, weight: float) -> None:
+        """`weight` is how much of a new, independent picture this one amounts to."""
+        relative = np.maximum(evidence - evidence.max(), -STRONGEST_EVIDENCE)
+        belief = self.probabilities * np.exp(weight * relative)
+        self.probabilities = belief / belief.sum()
