@@ -1,0 +1,1 @@
+"""Fuses where everyone looks and finds the co-interest person."""
