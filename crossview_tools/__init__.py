@@ -1,0 +1,1 @@
+"""The command line, scoring, rendering and training."""

@@ -1,0 +1,3 @@
+from crossview_tools.cli import main
+
+main()

@@ -1,0 +1,68 @@
+"""Reads a results file and a truth file, and scores one against the other."""
+
+import gzip
+from collections.abc import Iterator
+from pathlib import Path
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from crossview_core.arrays import Box
+from crossview_core.errors import InputError
+from crossview_core.results import RESULTS_FILE, Record
+from crossview_core.rig import Role, load_rig
+from crossview_tools.scoring import Scorer, Scores
+
+
+class _Entry(BaseModel):
+    model_config = ConfigDict(extra="allow")
+    id: int | None = None
+
+
+class _Person(_Entry):
+    box: Box
+
+
+class _Line(BaseModel):
+    frame: int
+    roles: dict[str, Role] = {}
+    views: dict[str, list[_Person]] = {}
+    wearers: dict[str, _Entry] = {}
+    cip: list[_Entry] | None = None
+
+
+def evaluate(results: Path, truth: Path, rig: Path | None = None, top_iou: float = 0.5) -> Scores:
+    """Steps are paired by `frame`. A true step without a result counts as unanswered."""
+    results = results / RESULTS_FILE if results.is_dir() else results
+    answers = {record["frame"]: record for record in read_records(results)}
+    roles = {name: role for record in answers.values() for name, role in record["roles"].items()}
+    if rig:
+        roles |= {name: camera.role for name, camera in load_rig(rig).cameras.items()}
+    scorer = Scorer(roles, top_iou)
+    for record in read_records(truth):
+        roles |= record["roles"]
+        if unknown := sorted(record["views"].keys() - roles.keys()):
+            raise InputError(
+                f"{truth} has a camera '{unknown[0]}' whose role {results} does not give; "
+                "check that they belong together, or add --rig FILE"
+            )
+        scorer.add(answers.get(record["frame"], {}), record)
+    if not (scores := scorer.scores()):
+        raise InputError(f"{truth} holds nothing to score; it needs 'views' with people")
+    return scores
+
+
+def read_records(path: Path) -> Iterator[Record]:
+    if not path.is_file():
+        raise InputError(f"no file at {path}; give a .jsonl or .jsonl.gz file")
+    opener = gzip.open if path.suffix == ".gz" else open
+    with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+        for number, line in enumerate(file, start=1):
+            try:
+                if line.strip():
+                    yield _Line.model_validate_json(line).model_dump()
+            except ValidationError as error:
+                problem = error.errors()[0]
+                place = "".join(f"{part}: " for part in problem["loc"])
+                raise InputError(
+                    f"{path}, line {number}: {place}{problem['msg']}; each line is one step as JSON"
+                ) from error

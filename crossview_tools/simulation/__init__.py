@@ -1,0 +1,1 @@
+"""Rendered people and scenes. Metres and degrees; z is up, and a person at rest faces +x."""

@@ -1,0 +1,1 @@
+"""Trains the shipped networks on rendered cut-outs."""

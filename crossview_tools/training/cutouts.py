@@ -1,0 +1,93 @@
+"""Renders single people and props, ready to be pasted into training pictures."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from crossview_core.arrays import Array
+from crossview_tools.simulation.assets import Assets
+from crossview_tools.simulation.mesh import Mesh
+from crossview_tools.simulation.outfit import dress
+from crossview_tools.simulation.pinhole import Pinhole
+from crossview_tools.simulation.pose import Pose, apply_pose, random_pose
+from crossview_tools.simulation.props import random_prop
+from crossview_tools.simulation.renderer import Light, Renderer
+
+SIDE_PIXELS_PER_M = 190
+TOP_PIXELS_PER_M = 100
+SHADOW_SHRINK = 3
+
+
+@dataclass(frozen=True)
+class Cutout:
+    rgba: Array
+    """uint8, premultiplied."""
+    foot: Array
+    head: Array
+    """Pixel positions of the ground under the person and of the head's centre."""
+    head_deg: float = 0
+    torso_deg: float = 0
+    """Yaw against the ray in a side view; direction in the picture in a top view."""
+    shadow: Array | None = None
+    """Coverage at 1 / SHADOW_SHRINK of the size, with the foot at `shadow_foot`."""
+    shadow_foot: Array | None = None
+
+
+class CutoutStudio:
+    def __init__(self, assets: Assets, renderer: Renderer, rng: Generator) -> None:
+        self._avatars, self._renderer, self._rng = assets.avatars, renderer, rng
+
+    def person_from_side(self) -> Cutout:
+        rng = self._rng
+        mesh, head, pose = self._person()
+        distance = np.exp(rng.uniform(np.log(1.2), np.log(14)))
+        height = rng.uniform(1.2, 1.85)
+        if rng.random() < 0.3:
+            height = 1.7 + distance * np.tan(np.radians(rng.uniform(3, 42)))
+        down = np.degrees(np.arctan2(height - 1.2, distance))
+        # From +x, looking back: a person who faces +x faces the camera, and +y is the right.
+        camera = Pinhole.aimed((distance, 0, height), 180, down)
+        camera = camera.zoomed(SIDE_PIXELS_PER_M * np.hypot(distance, height - 1.2))
+        cutout = self._cut(camera, mesh, head, Light.random(rng))
+        return replace(cutout, head_deg=pose.head_deg, torso_deg=pose.torso_deg)
+
+    def person_from_above(self) -> Cutout:
+        mesh, head, pose = self._person()
+        cutout = self._from_above(mesh, head)
+        return replace(cutout, head_deg=pose.head_deg, torso_deg=pose.torso_deg)
+
+    def prop_from_above(self) -> Cutout:
+        return self._from_above(random_prop(self._rng), np.zeros(3))
+
+    def _person(self) -> tuple[Mesh, Array, Pose]:
+        rng = self._rng
+        pose = random_pose(rng)
+        mesh, head = apply_pose(dress(self._avatars[rng.integers(len(self._avatars))], rng), pose)
+        girth = rng.uniform(0.9, 1.18)
+        build = np.array([girth, girth, 1]) * rng.uniform(0.9, 1.05)
+        return replace(mesh, positions=mesh.positions * build), head * build, pose
+
+    def _from_above(self, mesh: Mesh, head: Array) -> Cutout:
+        rng = self._rng
+        altitude = rng.uniform(9, 35)
+        aside = altitude * np.tan(np.radians(43 * rng.random() ** 1.2))
+        around = rng.uniform(0, 2 * np.pi)
+        camera = Pinhole.aimed((aside * np.cos(around), aside * np.sin(around), altitude), 90, 90)
+        camera = camera.zoomed(TOP_PIXELS_PER_M * (altitude - 1))
+        light = Light.random(rng)
+        flat = light.shadow_of(mesh)
+        shadow_camera = camera.zoomed(1 / SHADOW_SHRINK).framing(flat.positions)
+        shadow = self._renderer.draw(shadow_camera, [flat], light)[1] * np.uint8(255)
+        return replace(
+            self._cut(camera, mesh, head, light),
+            shadow=cv2.blur(shadow, (2, 2)),
+            shadow_foot=shadow_camera.project(np.zeros(3)),
+        )
+
+    def _cut(self, camera: Pinhole, mesh: Mesh, head: Array, light: Light) -> Cutout:
+        camera = camera.framing(mesh.positions)
+        picture, labels = self._renderer.draw(camera, [mesh], light)
+        rgba = np.dstack([picture, labels * np.uint8(255)])
+        return Cutout(rgba, camera.project(np.zeros(3)), camera.project(head))
