@@ -1,0 +1,25 @@
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(os.environ.get("CROSSVIEW_TEST_DATA", Path(__file__).parents[2] / "shared"))
+
+# All ROS traffic of the tests stays on this machine, in a domain of their own.
+os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
+os.environ["ROS_DOMAIN_ID"] = str(30 + os.getpid() % 60)
+os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
+
+
+@pytest.fixture
+def real_data():
+    if not (SHARED / "real").is_dir():
+        pytest.skip("the real test sets are not part of the project; see docs/figures.md")
+    return SHARED / "real"
+
+
+@pytest.fixture
+def assets():
+    if not (SHARED / "assets").is_dir():
+        pytest.skip("the avatars and textures are not part of the project; see docs/training.md")
+    return SHARED / "assets"

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+
+from crossview_core.mask import Mask
+from crossview_tools.scoring import Scorer
+
+
+def person(id, place, **more):
+    return {"id": id, "box": [20 * place, 0, 10, 10], **more}
+
+
+def score(result, truth):
+    scorer = Scorer({"drone": "top", "me": "body"})
+    scorer.add(result, truth)
+    return scorer.scores()
+
+
+TRUTH = {
+    "views": {
+        "drone": [person(1, 0), person(2, 1, look_deg=350), person(3, 2, look_deg=0)],
+        "me": [person(2, 0), person(3, 1), person(None, 2, ignore=True)],
+    },
+    "wearers": {"me": {"id": 1}},
+    "cip": [{"id": 2}],
+}
+
+
+def test_every_score_on_a_case_worked_by_hand():
+    result = {
+        "views": {
+            "drone": [person(7, 0), person(8, 1, look_deg=10), person(9, 2), person(5, 6)],
+            "me": [person(8, 0), person(7, 1), person(None, 2)],
+        },
+        "wearers": {"me": {"id": 9}},
+        "cip": [{"id": 8}, {"id": 9}],
+    }
+    expected = {
+        "people_precision": 5 / 6,
+        "people_recall": 1,
+        "wearer_accuracy": 0,
+        "wearer_wrong_rate": 1,
+        "look_error_deg": (20 + 90) / 2,
+        "link_precision": 1 / 2,
+        "link_recall": 1 / 2,
+        "cip_top_precision": 1 / 2,
+        "cip_body_f": 1,
+        "cip_f": 4 / 5,
+    }
+    scores = score(result, TRUTH)
+    assert {name: scores[name] for name in expected} == pytest.approx(expected)
+
+
+def test_no_answer_is_a_miss_but_not_wrong():
+    scores = score({}, TRUTH)
+    assert (scores["wearer_accuracy"], scores["cip_recall"]) == (0, 0)
+    assert "wearer_wrong_rate" not in scores
+
+
+def test_a_windowed_mask_scores_against_a_full_one():
+    whole = np.zeros((30, 40), bool)
+    whole[5:9, 10:16] = True
+    ours = Mask.of(np.ones((4, 4)), left=10, top=5).in_picture((40, 30))
+    truth = {"views": {"drone": [person(1, 0, mask=Mask.of(whole).in_picture((40, 30)))]}}
+    wearers = {"wearers": {"me": {"id": 1}}}
+    scores = score({"views": {"drone": [person(1, 0, mask=ours)]}} | wearers, truth | wearers)
+    assert scores["wearer_mask_iou"] == pytest.approx(4 / 6)
+    assert scores["wearer_mask_accuracy"] == 1

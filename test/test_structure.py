@@ -1,0 +1,34 @@
+import ast
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+ROS = {"rclpy", "crossview", "std_msgs", "sensor_msgs", "diagnostic_msgs", "rcl_interfaces"}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield node.module
+
+
+@pytest.mark.parametrize(
+    ("package", "forbidden"),
+    [
+        ("crossview_core", {"wearer_id", "co_interest", "crossview_tools", "torch"}),
+        ("wearer_id", {"co_interest", "crossview_tools"}),
+        ("co_interest", {"wearer_id", "crossview_tools", "torch"}),
+        ("crossview_tools", set()),
+    ],
+)
+def test_imports_run_one_way_and_algorithms_know_no_ros(package, forbidden):
+    for path in (ROOT / package).rglob("*.py"):
+        modules = set(imports(path))
+        packages = {module.split(".")[0] for module in modules}
+        assert not packages & forbidden, path
+        if path.parent.name != "ros" and path.name not in ("node.py", "live.py"):
+            assert not packages & ROS, path
+            assert not any(module.startswith("crossview_core.ros") for module in modules), path
