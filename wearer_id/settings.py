@@ -11,11 +11,15 @@ class WearerSettings(BaseModel):
         default="facebook/detr-resnet-50",
         description="The detector for body and fixed views: a Hugging Face name or a folder.",
     )
+    masks: str = Field(
+        default="",
+        description="A mask model in place of ours: maskrcnn, a SAM 2 hub name, or a folder.",
+    )
     weights: str = Field(
         default="", description="A folder of weights to use in place of the shipped ones."
     )
     min_confidence: float = Field(
-        default=0.8, ge=0.0, le=1.0, description="A wearer is named only from this confidence up."
+        default=0.9, ge=0.0, le=1.0, description="A wearer is named only from this confidence up."
     )
     forced_choice: bool = Field(default=False, description="Always name the likeliest wearer.")
     plain: bool = Field(

@@ -12,6 +12,10 @@ from wearer_id.registration.wearer_belief import WearerBelief
 
 INDEPENDENT_S = 0.5
 """Pictures closer together than this repeat each other's errors."""
+FEW = 3
+NEW_SIDE, NEW_LOG_DEPTH = 0.25, 0.25
+"""With few people in sight, one of them must move this far before the view counts again."""
+LOG_ODDS_PER_MATCH = 0.8
 LOG_ODDS_OF_STRANGERS_ONLY = -3.0
 TURN_STD_PER_S = np.radians(60)
 LINKS_TO_CALIBRATE = 4
@@ -24,6 +28,8 @@ class BodyCamera:
         self.belief = WearerBelief()
         self.forget_ground()
         self._observed_at = -np.inf
+        self._signatures: dict[int, Array] = {}
+        self._unspent = 0.0
 
     def forget_ground(self) -> None:
         self._calibration: Calibration | None = None
@@ -50,14 +56,7 @@ class BodyCamera:
 
         per_owner = np.full(len(layout.points) + 1, strangers)
         np.logaddexp.at(per_owner, fits.owners, evidence)
-        if len(seen) == 1:
-            # One person can be seen from anywhere, so the free camera is like an average wearer.
-            per_owner[NOBODY] = np.logaddexp.reduce(per_owner[:-1]) - np.log(len(layout.points))
-        weight = min((t - self._observed_at) / INDEPENDENT_S, 1)
-        if np.isfinite(self._observed_at) and len(seen) < 3:
-            weight *= 0.3
-        self._observed_at = t
-        self.belief.observe(per_owner, weight)
+        self.belief.observe(_with_coincidence(per_owner, fits, evidence), self._novelty(t, seen))
 
         rows = np.arange(len(seen))
         kept_links = (familiar[rows, fits.matches] * (fits.matches != NOBODY)).sum(axis=1)
@@ -68,6 +67,18 @@ class BodyCamera:
         if placement.pose is not None:
             self._remember(t, placement, known)
         return placement
+
+    def _novelty(self, t: float, seen: Sighting) -> float:
+        """How much of an independent picture this is. A still view of few people is none."""
+        order = np.argsort(seen.side)
+        signature = np.r_[seen.side[order] / NEW_SIDE, seen.log_depth[order] / NEW_LOG_DEPTH]
+        last = self._signatures.get(len(seen))
+        if len(seen) > FEW or last is None or np.abs(signature - last).max() > 1:
+            self._signatures[len(seen)], self._unspent = signature, 1.0
+        # Spending it over several frames averages their noise.
+        weight = min((t - self._observed_at) / INDEPENDENT_S, self._unspent)
+        self._observed_at, self._unspent = t, self._unspent - weight
+        return weight
 
     def _continuity(self, t: float, fits: Fits) -> Array:
         std = 0.05 + TURN_STD_PER_S * min(t - self._heading_at, 100)
@@ -85,3 +96,15 @@ class BodyCamera:
                 known.std + rate / 2 * (CALIBRATED_STD - known.std),
             )
         self._heading, self._heading_at = placement.pose[HEADING], t
+
+
+def _with_coincidence(per_owner: Array, fits: Fits, evidence: Array) -> Array:
+    """A few people look alike from more places than the free guesses cover.
+
+    So one match may say who the wearer would be, but not that the wearer is in view at all.
+    """
+    if not len(evidence):
+        return per_owner
+    matched = np.count_nonzero(fits.matches[evidence.argmax()] != NOBODY)
+    floor = per_owner.max() - LOG_ODDS_PER_MATCH * (matched - 1) ** 2
+    return np.append(per_owner[:-1], max(per_owner[NOBODY], floor))

@@ -33,10 +33,10 @@ class Identities:
         The longest-held id wins, so a person keeps theirs when one camera loses them.
         """
         self._claims = {k: c for k, c in self._claims.items() if self._t - c.seen_at < FORGET_S}
-        for claim in self._claims.values():
+        for held in self._claims.values():
             # A track that returns after a long gap may have picked up somebody else.
-            if self._t - claim.seen_at > DOUBT_S:
-                claim.since = t
+            if self._t - held.seen_at > DOUBT_S:
+                held.since = t
         self._t = t
         bids = [
             (min(t - claim.since, FULL_CLAIM_S) * (1 if rank else 2), -index, claim.id)
