@@ -27,6 +27,8 @@ class Person:
     torso: Angle | None = None
     """In a top view, counter-clockwise from the picture's right. In the others, yaw against the
     ray from the camera: 0 faces the camera and +90 the picture's right."""
+    foot: tuple[float, float] | None = None
+    """In a top view, the pixel of the ground under them."""
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,8 @@ def _person(person: Person, camera: str, attention: Attention) -> Record:
         if fused_deg is not None and person.id is not None:
             look = Angle(fused_deg, attention.looks[person.id].std_deg)
         record |= _angle("look", look, signed=False) | _angle("body", person.torso, signed=False)
+        if person.foot:
+            record["foot"] = [round(value, 1) for value in person.foot]
     else:
         record |= _angle("yaw", person.head) | _angle("body_yaw", person.torso)
     if person.mask:

@@ -14,3 +14,6 @@ Mask mask
 # In the others: yaw against the ray from the camera; 0 faces it, +pi/2 faces the picture's right.
 Direction head
 Direction torso
+
+# In a top view, x and y of the pixel of the ground under them; empty if unknown.
+float32[<=2] foot

@@ -22,12 +22,17 @@ log = logging.getLogger("crossview")
 def open_pictures(path: Path, fps: float | None) -> PictureSource:
     if not (path.is_dir() or _is_image(path)):
         return _open_video(path)
-    files = natsorted(filter(_is_image, path.iterdir()), key=str) if path.is_dir() else [path]
-    if not files:
-        raise InputError(f"{path} holds no images; they may be {', '.join(IMAGE_SUFFIXES)}")
+    files = image_files(path) if path.is_dir() else [path]
     period = frame_period(fps, len(files), path)
-    pictures = ((index * period, partial(_read_image, file)) for index, file in enumerate(files))
+    pictures = ((index * period, partial(read_image, file)) for index, file in enumerate(files))
     return PictureSource(pictures, len(files))
+
+
+def image_files(folder: Path) -> list[Path]:
+    files = natsorted(filter(_is_image, folder.iterdir()), key=str)
+    if not files:
+        raise InputError(f"{folder} holds no images; they may be {', '.join(IMAGE_SUFFIXES)}")
+    return files
 
 
 def frame_period(fps: float | None, count: int, path: Path) -> float:
@@ -40,7 +45,7 @@ def _is_image(path: Path) -> bool:
     return path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
 
 
-def _read_image(path: Path) -> Picture:
+def read_image(path: Path) -> Picture:
     return decode_picture(path.read_bytes(), str(path))
 
 

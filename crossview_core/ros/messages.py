@@ -108,6 +108,7 @@ def _person_message(person: Person) -> msg.Person:
         mask=msg.Mask(**asdict(person.mask)) if person.mask else msg.Mask(),
         head=_direction(person.head),
         torso=_direction(person.torso),
+        foot=list(person.foot or ()),
     )
 
 
@@ -121,6 +122,7 @@ def _read_person(person: msg.Person) -> Person:
         Mask(mask.left, mask.top, mask.width, mask.height, mask.counts) if mask.width else None,
         _read_direction(person.head),
         _read_direction(person.torso),
+        (person.foot[0], person.foot[1]) if person.foot else None,
     )
 
 

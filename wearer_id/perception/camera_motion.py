@@ -24,8 +24,8 @@ class CameraMotion:
         before = cv2.goodFeaturesToTrack(last, 120, 0.01, 10)
         if before is None:
             return None
-        after, found, _ = cv2.calcOpticalFlowPyrLK(last, grey, before, before.copy(), maxLevel=4)
-        found = found.ravel() > 0
+        after, status, _ = cv2.calcOpticalFlowPyrLK(last, grey, before, before.copy(), maxLevel=4)
+        found = status.ravel() > 0
         if found.sum() < MIN_POINTS:
             return None
         motion, inliers = cv2.estimateAffinePartial2D(before[found], after[found])

@@ -37,10 +37,9 @@ class Backbone(nn.Module):
 class Reading(NamedTuple):
     mask: Tensor
     """Logits at half the crop's size."""
-    torso: Tensor
-    head: Tensor
-    """From above, its direction. From the side, its x and y as shares of the crop, and the log of
-    its window's side over the crop's height."""
+    place: Tensor
+    """x and y as shares of the crop: from above, of the ground under the person. From the side, of
+    the head, followed by the log of its window's side over the crop's height."""
     summary: Tensor
 
 
@@ -108,7 +107,7 @@ class SideNetwork(nn.Module):
         super().__init__()
         self.body, self.head = Mixer(BODY_CROP), Mixer(SQUARE_CROP)
         self.mask = MaskDecoder()
-        self.torso_yaw, self.head_yaw = Direction(), Direction()
+        self.torso_direction, self.head_direction = Direction(), Direction()
         self.head_votes = nn.Linear(WIDTH, 4)
 
     def forward(self, features: Tensor, crops: Tensor) -> Reading:
@@ -121,10 +120,12 @@ class SideNetwork(nn.Module):
         centres = torch.cartesian_prod(rows, columns).flip(1)
         guesses = torch.cat([centres + 0.2 * votes[..., 1:3], votes[..., 3:] - 1], dim=2)
         head = (votes[..., :1].softmax(dim=1) * guesses).sum(dim=1)
-        return Reading(self.mask(patches, crops), self.torso_yaw(summary), head, summary)
+        return Reading(self.mask(patches, crops), head, summary)
 
-    def read_head(self, head_features: Tensor, body_summary: Tensor) -> Tensor:
-        return self.head_yaw(self.head(head_features, body_summary)[0])
+    def directions(self, body_summary: Tensor, head_features: Tensor) -> tuple[Tensor, Tensor]:
+        """Of the head and the torso. A face tells the torso's front from its back."""
+        summary = self.head(head_features, body_summary)[0]
+        return self.head_direction(summary), self.torso_direction(body_summary + summary)
 
 
 class OverheadNetwork(nn.Module):
@@ -133,12 +134,15 @@ class OverheadNetwork(nn.Module):
         self.body = Mixer(SQUARE_CROP)
         self.mask = MaskDecoder()
         self.torso_direction, self.head_direction = Direction(), Direction()
+        self.foot = nn.Linear(WIDTH, 2)
+        self.is_person = nn.Linear(WIDTH, 1)
+        """A second opinion on the detector's boxes, as a logit from the summary."""
 
     def forward(self, features: Tensor, crops: Tensor) -> Reading:
         summary, patches = self.body(features)
-        return Reading(
-            self.mask(patches, crops),
-            self.torso_direction(summary),
-            self.head_direction(summary),
-            summary,
-        )
+        foot = 0.5 + 0.3 * self.foot(summary).float()
+        return Reading(self.mask(patches, crops), foot, summary)
+
+    def directions(self, summary: Tensor) -> tuple[Tensor, Tensor]:
+        """Of the head and the torso."""
+        return self.head_direction(summary), self.torso_direction(summary)

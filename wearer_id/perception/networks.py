@@ -1,19 +1,28 @@
 """Loads the networks that a rig needs, and hands each view to the right ones."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import torch
+from scipy.special import expit, logit
 
 from crossview_core.errors import InputError
 from crossview_core.people import Person
 from crossview_core.rig import Rig
 from crossview_core.step import Shot
-from wearer_id.perception.crop_reader import CropReader
+from wearer_id.perception.crop_reader import CropReader, Reading
 from wearer_id.perception.runtime import Runtime
+from wearer_id.perception.segmenters import load_segmenter
 from wearer_id.perception.side_detector import SideDetector
+from wearer_id.perception.soft_mask import separate_masks
 from wearer_id.perception.top_detector import TopDetector
+from wearer_id.perception.top_network import TopNetwork
+from wearer_id.perception.weights import load_weights
 from wearer_id.settings import WearerSettings
+
+OPINION_WEIGHT, NEUTRAL_OPINION = 0.3, 2.0
+LEAST_SCORE = 0.2
 
 log = logging.getLogger("crossview")
 
@@ -21,47 +30,63 @@ log = logging.getLogger("crossview")
 class Networks:
     def __init__(self, rig: Rig, settings: WearerSettings) -> None:
         runtime = Runtime.choose(settings.device, settings.plain)
-        log.info("Running the networks on %s", runtime)
         folder = Path(settings.weights) if settings.weights else None
         if folder and not any(folder.glob("*.safetensors")):
             raise InputError(f"{folder} holds no .safetensors; 'crossview train' writes them")
         self._top_views = {name for name, camera in rig.cameras.items() if camera.role == "top"}
         detected = {name for name, camera in rig.cameras.items() if not camera.people}
-        self._top = TopDetector(runtime, folder) if detected & self._top_views else None
+        self._top = None
+        if detected & self._top_views:
+            self._top = TopDetector(runtime, load_weights(TopNetwork(), "top_detector", folder))
         self._side = (
             SideDetector(runtime, settings.detector) if detected - self._top_views else None
         )
         self._reader = CropReader(runtime, folder)
+        self._segmenter = load_segmenter(settings.masks, runtime) if settings.masks else None
+        log.info("Running the networks on %s", runtime)
 
     def reset(self) -> None:
         if self._top:
             self._top.reset()
 
     @torch.inference_mode()
-    def detect(self, shots: dict[str, Shot]) -> dict[str, list[Person]]:
-        """The people of every shot that does not bring its own."""
-        pictures = {
-            name: shot.picture
-            for name, shot in shots.items()
-            if shot.picture is not None and shot.people is None
-        }
-        found: dict[str, list[Person]] = {}
-        if self._top:
-            found |= self._top.detect({n: p for n, p in pictures.items() if n in self._top_views})
-        if self._side:
-            found |= self._side.detect({n: p for n, p in pictures.items() if n not in found})
-        return found
-
-    @torch.inference_mode()
-    def read(
-        self, shots: dict[str, Shot], people: dict[str, list[Person]]
-    ) -> dict[str, list[Person]]:
-        """The same people with masks and directions, where there is a picture."""
+    def see(self, shots: dict[str, Shot]) -> dict[str, list[Reading]]:
+        """For every shot with a picture: its own people, or else the detected ones, read."""
         pictures = {name: shot.picture for name, shot in shots.items() if shot.picture is not None}
-        read = dict(people)
-        for from_above in (True, False):
+        readings = {}
+        for from_above, detector in ((True, self._top), (False, self._side)):
             names = [name for name in pictures if (name in self._top_views) == from_above]
+            unknown = {name: pictures[name] for name in names if shots[name].people is None}
+            detected = detector.detect(unknown) if detector else {}
+            people = {name: detected.get(name) or shots[name].people or [] for name in names}
             subjects = [(pictures[name], person) for name in names for person in people[name]]
             results = iter(self._reader.read(subjects, from_above))
-            read |= {name: [next(results) for _ in people[name]] for name in names}
-        return read
+            for name in names:
+                read = [next(results) for _ in people[name]]
+                readings[name] = _second_guessed(read) if name in detected else read
+        return readings
+
+    @torch.inference_mode()
+    def add_masks(self, shot: Shot, people: list[Person], readings: list[Reading]) -> list[Person]:
+        """Comes after tracking, so that a dropped doubt takes no pixels from a real person."""
+        boxes = [person.box for person in people]
+        if self._segmenter and people and shot.picture is not None:
+            soft = self._segmenter.segment(shot.picture, boxes)
+        else:
+            by_box = {reading.person.box: reading.mask for reading in readings}
+            soft = [by_box[box] for box in boxes]
+        masks = separate_masks(soft, boxes, shot.size)
+        return [replace(person, mask=mask) for person, mask in zip(people, masks, strict=True)]
+
+
+def _second_guessed(readings: list[Reading]) -> list[Reading]:
+    """The detector is quick but easily fooled from above; DINOv2 knows more of the world."""
+    kept = []
+    for reading in readings:
+        score = reading.person.score
+        if reading.person_logit is not None:
+            sway = OPINION_WEIGHT * (reading.person_logit - NEUTRAL_OPINION)
+            score = float(expit(logit(score) + sway))
+        if score > LEAST_SCORE:
+            kept.append(reading._replace(person=replace(reading.person, score=score)))
+    return kept

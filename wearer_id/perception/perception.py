@@ -33,14 +33,13 @@ class Perception:
             self._networks.reset()
 
     def update(self, shots: dict[str, Shot]) -> dict[str, View]:
-        detected = self._networks.detect(shots) if self._networks else {}
-        seen, missed = {}, {}
+        readings = self._networks.see(shots) if self._networks else {}
+        views = {}
         for name, shot in shots.items():
-            people = detected.get(name, []) if shot.people is None else shot.people
-            seen[name], missed[name] = self._trackers[name].update(replace(shot, people=people))
-        if self._networks:
-            seen = self._networks.read(shots, seen)
-        return {
-            name: View(self._rig.cameras[name].role, shot.t, shot.size, seen[name] + missed[name])
-            for name, shot in shots.items()
-        }
+            if name in readings:
+                shot = replace(shot, people=[reading.person for reading in readings[name]])
+            seen, missed = self._trackers[name].update(shot)
+            if self._networks and name in readings:
+                seen = self._networks.add_masks(shot, seen, readings[name])
+            views[name] = View(self._rig.cameras[name].role, shot.t, shot.size, seen + missed)
+        return views

@@ -44,7 +44,7 @@ class Runtime:
 
     def adopt(self, network: Network) -> Network:
         network.eval().requires_grad_(False)
-        network.to(self.device, self.dtype, memory_format=torch.channels_last)
+        network.to(self.device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
         return network
 
     def mixed_precision(self) -> torch.autocast:

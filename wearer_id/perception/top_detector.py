@@ -1,7 +1,6 @@
 """Finds people in top views, and the scale at which to look for them."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from wearer_id.perception.detections import as_people, resized
 from wearer_id.perception.folding import fold_batch_norms
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.top_network import COARSEST_STRIDE, TYPICAL_SIZE_PX, TopNetwork, decode
-from wearer_id.perception.weights import load_weights
 
 DOUBTFUL, CONFIDENT = 0.2, 0.4
 MAX_OVERLAP = 0.5
@@ -28,9 +26,8 @@ class _Zoom:
 
 
 class TopDetector:
-    def __init__(self, runtime: Runtime, weights: Path | None) -> None:
+    def __init__(self, runtime: Runtime, network: TopNetwork) -> None:
         self._runtime = runtime
-        network = load_weights(TopNetwork(), "top_detector", weights)
         self._network = runtime.adopt(fold_batch_norms(network))
         self.reset()
 

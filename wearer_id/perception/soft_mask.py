@@ -1,0 +1,59 @@
+"""Turns networks' mask scores into masks that never overlap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from crossview_core.arrays import Array, Box
+from crossview_core.geometry import box_iou
+from crossview_core.mask import Mask
+from wearer_id.perception.crops import crop
+
+
+@dataclass(frozen=True)
+class SoftMask:
+    logits: Array
+    window: Box
+    """The part of the picture that the logits cover, at any resolution."""
+
+
+def separate_masks(
+    soft: Sequence[SoftMask], boxes: Sequence[Box], size: tuple[int, int]
+) -> list[Mask | None]:
+    """Each mask stays inside its box. A pixel that several claim goes to the surest."""
+    areas = [_whole_pixels(box, size) for box in boxes]
+    scores = [_resampled(mask, area) for mask, area in zip(soft, areas, strict=True)]
+    won = [score > 0 for score in scores]
+    for first, second in np.argwhere(np.triu(box_iou(areas, areas), 1) > 0):
+        in_first, in_second = (
+            _shared(areas[first], areas[second]),
+            _shared(areas[second], areas[first]),
+        )
+        first_wins = scores[first][in_first] >= scores[second][in_second]
+        won[first][in_first] &= first_wins
+        won[second][in_second] &= ~first_wins
+    return [
+        Mask.of(pixels, left, top) if pixels.any() else None
+        for pixels, (left, top, _, _) in zip(won, areas, strict=True)
+    ]
+
+
+def _whole_pixels(box: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:
+    left, top = np.floor(box[:2]).clip(0, size).astype(int).tolist()
+    right, bottom = np.ceil(np.add(box[:2], box[2:])).clip(0, size).astype(int).tolist()
+    return left, top, right - left, bottom - top
+
+
+def _resampled(mask: SoftMask, area: tuple[int, int, int, int]) -> Array:
+    if not area[2] * area[3]:
+        return np.zeros((0, 0))
+    scale = np.divide(mask.logits.shape[::-1], mask.window[2:])
+    part = np.append(np.subtract(area[:2], mask.window[:2]) * scale, area[2:] * scale)
+    return crop(mask.logits, tuple(part), area[2:])
+
+
+def _shared(own: Sequence[int], other: Sequence[int]) -> tuple[slice, slice]:
+    """The rows and columns of `own` that lie in `other`."""
+    left, top = other[0] - own[0], other[1] - own[1]
+    return np.s_[max(top, 0) : top + other[3], max(left, 0) : left + other[2]]
