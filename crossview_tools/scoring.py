@@ -1,17 +1,19 @@
 """Scores results against truth. People are matched by their boxes, never by their ids."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from itertools import combinations
 
+import numpy as np
 from pycocotools import mask as coco
 
-from crossview_core.geometry import box_iou, match_boxes, wrap
+from crossview_core.arrays import Array
+from crossview_core.geometry import as_boxes, best_pairs, box_iou, centres, wrap
 from crossview_core.results import Record
 from crossview_core.rig import Role
 
 UNKNOWN_ANGLE_COST_DEG = 90
-ANGLE_KEYS = ("look_deg", "yaw_deg", "body_yaw_deg")
+ANGLE_KEYS = ("look_deg", "body_deg", "yaw_deg", "body_yaw_deg")
 
 Scores = dict[str, float]
 
@@ -22,7 +24,7 @@ class _ViewPair:
     def __init__(self, found: list[Record], true: list[Record], min_iou: float) -> None:
         self.found, self.true, self.min_iou = found, true, min_iou
         self.counted = [person for person in true if not person.get("ignore")]
-        pairs = match_boxes(_boxes(found), _boxes(true), min_iou)
+        pairs = best_pairs(self.fits(found, true))
         self.pairs = [
             (person, true[pairs[i]] if i in pairs else None) for i, person in enumerate(found)
         ]
@@ -31,13 +33,21 @@ class _ViewPair:
     def overlaps(self, first: Record | None, second: Record | None) -> bool:
         if first is None or second is None:
             return False
-        return bool(box_iou(first["box"], second["box"])[0, 0] > self.min_iou)
+        return bool(self.fits([first], [second])[0, 0])
+
+    def fits(self, found: list[Record], true: list[Record]) -> Array:
+        """Overlaps, 0 where too small. A `min_iou` of 0 asks for the centre in the true box."""
+        ours, theirs = (as_boxes([person["box"] for person in side]) for side in (found, true))
+        overlap = box_iou(ours, theirs)
+        inside = (abs(centres(ours)[:, None] - centres(theirs)) <= theirs[:, 2:] / 2).all(axis=2)
+        return overlap * (overlap > self.min_iou if self.min_iou else inside)
 
 
 class Scorer:
     def __init__(self, roles: Mapping[str, Role], top_iou: float = 0.5) -> None:
         self._roles, self._top_iou = roles, top_iou
         self._sums: Counter[str] = Counter()
+        self._together: dict[str, Counter[tuple[int, int]]] = defaultdict(Counter)
 
     def add(self, result: Record, truth: Record) -> None:
         """A step without a result is scored as one without answers: pass {}."""
@@ -51,6 +61,8 @@ class Scorer:
         }
         for name, view in views.items():
             self._add_people(view, self._roles[name])
+            ids = [(a.get("id"), b.get("id")) for a, b in view.pairs if b]
+            self._together[name].update((a, b) for a, b in ids if a is not None and b is not None)
         for camera, wearer in truth.get("wearers", {}).items():
             named = result.get("wearers", {}).get(camera, {})
             self._add_wearer(
@@ -68,7 +80,7 @@ class Scorer:
     def scores(self) -> Scores:
         """Only the scores that the truth allows, in a steady order."""
         scores = {}
-        for key in sorted(self._sums):
+        for key in list(self._sums):
             name, _, part = key.partition("/")
             if part == "count":
                 scores[name] = self._sums[f"{name}/sum"] / self._sums[key]
@@ -77,7 +89,14 @@ class Scorer:
                 scores[f"{name}_precision"] = right / max(found, 1)
                 scores[f"{name}_recall"] = right / max(true, 1)
                 scores[f"{name}_f"] = 2 * right / (found + true)
-        return scores
+        for role in ("fixed", "top"):
+            cameras = [
+                ids for name, ids in self._together.items() if ids and self._roles[name] == role
+            ]
+            if cameras:
+                boxes = self._sums[f"people_{role}/found"] + self._sums[f"people_{role}/true"]
+                scores[f"idf1_{role}"] = 2 * sum(map(_identity_matches, cameras)) / boxes
+        return dict(sorted(scores.items()))
 
     def _mean(self, name: str, value: float) -> None:
         self._sums.update({f"{name}/sum": value, f"{name}/count": 1})
@@ -99,6 +118,12 @@ class Scorer:
         for found, true in matched:
             for key in ANGLE_KEYS:
                 self._angle(key, found.get(key), true.get(key))
+                if true.get(key) is not None and (std := found.get(key.replace("deg", "std_deg"))):
+                    covered = abs(wrap(found[key] - true[key])) <= 2 * std
+                    self._mean(key.replace("deg", "within_2_std"), float(covered))
+            if true.get("foot") and found.get("foot"):
+                distance = np.hypot(*np.subtract(found["foot"], true["foot"]))
+                self._mean("foot_error_px", float(distance))
             if true.get("mask"):
                 self._mean("people_mask_iou", _mask_iou(found, true))
 
@@ -141,8 +166,12 @@ class Scorer:
         self._tally(("cip", f"cip_{role}"), right, len(outcome.pairs), len(outcome.counted))
 
 
-def _boxes(people: list[Record]) -> list[list[float]]:
-    return [person["box"] for person in people]
+def _identity_matches(together: Counter[tuple[int, int]]) -> int:
+    """The most boxes that one steady pairing of reported and true ids gets right."""
+    rows, columns = (np.unique(ids, return_inverse=True)[1] for ids in zip(*together, strict=True))
+    counts = np.zeros((rows.max() + 1, columns.max() + 1))
+    counts[rows, columns] = list(together.values())
+    return int(sum(counts[pair] for pair in best_pairs(counts).items()))
 
 
 def _find(people: list[Record], person_id: int | None) -> Record | None:

@@ -6,7 +6,9 @@ import time
 
 import av
 import pytest
-from boxes_only import simulate, write_recording
+
+from crossview_tools.commands.running import DEMO
+from crossview_tools.evaluation import evaluate
 
 COMMAND = [sys.executable, "-m", "crossview_tools"]
 
@@ -24,9 +26,15 @@ def frames(out):
         return [frame.time for frame in video.decode()]
 
 
+def simulated(out, seconds):
+    noise = ["--box-noise", 0.015, "--yaw-noise", 8, "--no-track-numbers"]
+    crossview("simulate", "--format", "boxes", "--out", out, "--seconds", seconds, *noise)
+    return out
+
+
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
-    return write_recording(tmp_path_factory.mktemp("boxes"), simulate(0, seconds=7))
+    return simulated(tmp_path_factory.mktemp("boxes"), seconds=7)
 
 
 def test_run_then_eval(recording, tmp_path):
@@ -34,7 +42,7 @@ def test_run_then_eval(recording, tmp_path):
     assert "Wearer of body1: person" in done.stdout
     assert [record["frame"] for record in records(tmp_path)] == list(range(1, 71))
     assert frames(tmp_path) == pytest.approx([n / 10 for n in range(70)])
-    scores = json.loads(crossview("eval", tmp_path, recording / "truth.jsonl", "--json").stdout)
+    scores = json.loads(crossview("eval", tmp_path, recording / "truth.jsonl.gz", "--json").stdout)
     assert scores["wearer_accuracy"] > 0.8
     assert scores["cip_f"] > 0.7
 
@@ -60,7 +68,7 @@ def test_earlier_results_are_replaced_only_on_request(recording, tmp_path):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_run_keeps_its_finished_steps(tmp_path, stop):
-    long = write_recording(tmp_path / "long", simulate(0, seconds=60))
+    long = simulated(tmp_path / "long", seconds=60)
     results = tmp_path / "results.jsonl"
     with subprocess.Popen([*COMMAND, "run", long, "--out", tmp_path]) as process:
         while process.poll() is None and not (results.exists() and results.stat().st_size):
@@ -83,7 +91,10 @@ def test_bad_input_gives_one_line(recording, tmp_path):
         (["run", tmp_path / "broken.mcap", "--out", tmp_path], "--rig"),
         (["run", tmp_path / "broken.mcap", "--rig", rig, "--out", tmp_path], "cannot read the bag"),
         (["run", recording, "--out", rig], "takes a folder"),
-        (["eval", tmp_path / "bad.jsonl", recording / "truth.jsonl"], "line 2"),
+        (["eval", tmp_path / "bad.jsonl", recording / "truth.jsonl.gz"], "line 2"),
+        (["simulate", "--out", recording, "--format", "boxes"], "not empty"),
+        (["simulate", "--out", tmp_path / "s", "--cameras", "kite"], "drone, head, chest, fixed"),
+        (["train", "side_reader", "--out", tmp_path], "--assets"),
         (["demo", "--out", tmp_path, "--device", "cuda:99"], "use auto or cpu"),
     ]:
         done = crossview(*arguments)
@@ -93,9 +104,6 @@ def test_bad_input_gives_one_line(recording, tmp_path):
 
 
 def test_the_demo_finds_wearers_and_the_cip_from_pixels(tmp_path):
-    from crossview_tools.cli import DEMO
-    from crossview_tools.evaluation import evaluate
-
     done = crossview("demo", "--out", tmp_path)
     assert done.returncode == 0, done.stderr
     assert "Running the networks on" in done.stderr

@@ -1,12 +1,14 @@
 import pytest
-from boxes_only import rig_of
 
 from crossview_core.live_sync import MAX_WAITING, LiveSync
+from crossview_core.rig import Camera, Rig
+
+RIG = Rig(cameras={"body1": Camera(role="body", topic="a"), "drone": Camera(role="top", topic="b")})
 
 
 def play(seconds, stamp, take_every=1):
     """Two cameras at 10 Hz. `stamp(camera, now)` is None while that camera is quiet."""
-    sync, steps = LiveSync(rig_of("body1", "drone")), []
+    sync, steps = LiveSync(RIG), []
     for tick in range(seconds * 10):
         now = tick / 10
         for camera in ("drone", "body1"):

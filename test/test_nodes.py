@@ -1,6 +1,7 @@
 """Starts both real nodes in a process of their own, and talks to them over DDS."""
 
 import array
+import json
 import signal
 import subprocess
 import sys
@@ -15,7 +16,7 @@ msg = pytest.importorskip("crossview.msg", reason=REASON)
 
 # ruff: noqa: E402
 from bag_writing import image_fields
-from boxes_only import rig_of, simulate
+from boxes_only import simulate
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.qos import qos_profile_sensor_data
 from rclpy.serialization import deserialize_message, serialize_message
@@ -26,21 +27,14 @@ from std_msgs.msg import Header
 from crossview_core.geometry import box_iou
 from crossview_core.mask import Mask
 from crossview_core.recording.recording import Recording
+from crossview_core.rig import load_rig
 from crossview_core.ros.messages import read_scene, scene_message
-from crossview_tools.cli import DEMO
+from crossview_tools.commands.running import DEMO
 from crossview_tools.evaluation import read_records
 from wearer_id.pipeline import WearerPipeline
 
 EPOCH_NS = 1_800_000_000_123_456_789
 LIVE = [sys.executable, "-m", "crossview_tools", "live", "--rig"]
-RIG = """
-cameras:
-  drone: {role: top, topic: /drone}
-  body1: {role: body, topic: /body1, hfov_deg: 90}
-  body2: {role: body, topic: /body2, hfov_deg: 90}
-  fixed1: {role: fixed, topic: /fixed1}
-  dead: {role: body, topic: /dead}
-"""
 ENCODINGS = {"drone": "bgr8", "body1": "jpeg", "body2": "rgb8", "fixed1": "jpeg"}
 OUTPUTS = {
     "/wearer_id/wearers": msg.Wearers,
@@ -90,7 +84,12 @@ class Cameras:
 
 @contextmanager
 def live_nodes(folder):
-    (folder / "rig.yaml").write_text(RIG)
+    cameras = {
+        name: {"role": camera.role, "topic": f"/{name}", "hfov_deg": camera.hfov_deg}
+        for name, camera in load_rig(DEMO / "rig.yaml").cameras.items()
+    }
+    cameras["dead"] = {"role": "body", "topic": "/dead"}
+    (folder / "rig.yaml").write_text(json.dumps({"cameras": cameras}))
     rclpy.init()
     with (folder / "log").open("w") as log:
         process = subprocess.Popen([*LIVE, folder / "rig.yaml"], stdout=log, stderr=log)
@@ -160,8 +159,8 @@ def test_a_rig_that_cannot_run_live_gives_one_line(tmp_path, camera, expected):
 
 
 def test_a_scene_survives_the_wire():
-    step, _ = next(simulate(0, 1))
-    scene = WearerPipeline(rig_of()).update(step)
+    rig, [(step, _)] = simulate(0, 0.1)
+    scene = WearerPipeline(rig).update(step)
     sent = scene_message(scene, Header(), dict.fromkeys(scene.views, Header()))
     received = read_scene(deserialize_message(serialize_message(sent), msg.Scene))
     assert (received.ground, list(received.poses)) == (scene.ground, list(scene.poses))

@@ -1,32 +1,31 @@
-from collections import Counter
 from dataclasses import replace
 
 import pytest
-from boxes_only import rig_of, simulate
+from boxes_only import simulate, without
 
 from co_interest.pipeline import InterestPipeline
-from crossview_core.geometry import match_boxes
 from crossview_core.results import to_record
 from crossview_core.rig import Rig
 from crossview_core.step import Step
 from crossview_tools.scoring import Scorer
-from crossview_tools.simulation.cameras import ROLES
+from crossview_tools.simulation.scenario import Noise
 from wearer_id.pipeline import WearerPipeline
 from wearer_id.settings import WearerSettings
 
 
-def scores(steps, *cameras):
-    wearers, interest = WearerPipeline(rig_of(*cameras)), InterestPipeline(sliding=True)
-    scorer = Scorer(ROLES)
-    for step, truth in steps:
-        [attention] = interest.update(wearers.update(step))
-        scorer.add(to_record(attention, 0, 0), truth)
+def scores(*recordings):
+    """Pooled over the recordings."""
+    scorer = Scorer({name: camera.role for name, camera in recordings[0][0].cameras.items()})
+    for rig, steps in recordings:
+        wearers, interest = WearerPipeline(rig), InterestPipeline(sliding=True)
+        for step, truth in steps:
+            [attention] = interest.update(wearers.update(step))
+            scorer.add(to_record(attention, 0, 0), truth)
     return scorer.scores()
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_whole_rig_is_linked(seed):
-    result = scores(simulate(seed, seconds=8))
+def test_a_whole_rig_is_linked():
+    result = scores(*(simulate(seed, 8) for seed in range(4)))
     assert result["wearer_accuracy"] > 0.8
     assert result["wearer_wrong_rate"] < 0.02
     assert result["link_f"] > 0.9
@@ -34,45 +33,49 @@ def test_a_whole_rig_is_linked(seed):
     assert result["look_error_deg"] < 12
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_fixed_camera_can_stand_in_for_the_drone(seed):
-    cameras = ("fixed1", "body1", "body2")
-    result = scores(simulate(seed, seconds=8, cameras=cameras), *cameras)
+def test_rough_boxes_cost_answers_but_add_no_wrong_ones():
+    rough = Noise(0.04, 0.15, 0.5, yaw_deg=20, unknown_yaw=0.4, track_numbers=False)
+    result = scores(*(simulate(seed, 8, rough) for seed in range(4)))
+    assert result["wearer_accuracy"] > 0.6
+    assert result["wearer_wrong_rate"] < 0.03
+
+
+def test_a_fixed_camera_can_stand_in_for_the_drone():
+    result = scores(*(simulate(seed, 8, cameras=("fixed", "head", "chest")) for seed in range(4)))
     assert result["wearer_accuracy"] > 0.7
     assert result["wearer_wrong_rate"] < 0.03
 
 
 def test_nobody_is_named_when_the_wearer_is_out_of_view():
-    cameras, named = ("drone", "body1"), []
-    for seed in range(5):
-        pipeline = WearerPipeline(rig_of(*cameras))
-        steps = simulate(seed, 5, cameras=cameras, hidden=lambda _, t, p, worn: p == worn["body1"])
-        named += [pipeline.update(step).wearers["body1"].id is not None for step, _ in steps]
+    named = []
+    for seed in range(24):
+        rig, steps = simulate(seed, 5, cameras=("drone", "head"), fps=4)
+        pipeline, wearer = WearerPipeline(rig), steps[0][1]["wearers"]["body1"]["person"]
+        for step, truth in steps:
+            scene = pipeline.update(without(step, truth, lambda _, id, gone=wearer: id == gone))
+            named.append(scene.wearers["body1"].id is not None)
     assert sum(named) < 0.05 * len(named)
 
 
 def test_the_wearer_is_kept_while_their_camera_sees_nobody():
-    steps = simulate(0, 7, hidden=lambda camera, t, *_: ROLES[camera] == "body" and t > 4)
-    pipeline = WearerPipeline(rig_of())
-    wearers = [pipeline.update(step).wearers["body1"].id for step, _ in steps]
-    assert wearers[40] is not None
-    assert set(wearers[40:]) == {wearers[40]}
+    rig, steps = simulate(0, 8)
+    pipeline = WearerPipeline(rig)
+    known = [pipeline.update(step).wearers["body1"].id for step, _ in steps[:50]][-1]
+    blind = [without(*step, lambda camera, _: camera == "body1") for step in steps[50:]]
+    assert known is not None
+    assert {pipeline.update(step).wearers["body1"].id for step in blind} == {known}
 
 
 def test_ids_outlast_the_drone():
-    pipeline, ids = WearerPipeline(rig_of()), Counter()
-    for step, truth in simulate(1, 8):
-        shots = {name: s for name, s in step.shots.items() if name != "drone" or not 3 < s.t < 6}
-        view, true = pipeline.update(Step(step.t, shots)).views["fixed1"], truth["views"]["fixed1"]
-        for found, actual in match_boxes(view.boxes, [p["box"] for p in true]).items():
-            ids[true[actual]["id"], view.people[found].id] += 1
-    assert sum(count for _, count in ids.most_common(9)) > 0.95 * ids.total()
+    rig, steps = simulate(1, 8)
+    for step, _ in steps[30:60]:
+        del step.shots["drone"]
+    assert scores((rig, steps))["idf1_fixed"] > 0.95
 
 
 def test_a_second_top_view_is_linked_whatever_its_turn():
-    drone = rig_of("drone").cameras["drone"]
-    pipeline = WearerPipeline(Rig(cameras={"drone": drone, "other": drone}))
-    step, _ = next(simulate(0, 1))
+    rig, [(step, _)] = simulate(0, 0.1, cameras=("drone",))
+    pipeline = WearerPipeline(Rig(cameras=rig.cameras | {"other": rig.cameras["drone"]}))
     shot = step.shots["drone"]
     turned = [
         replace(p, box=(2 * y, 2 * (960 - x - w), 2 * h, 2 * w))
@@ -88,21 +91,25 @@ def test_a_second_top_view_is_linked_whatever_its_turn():
 
 
 def test_two_cameras_never_share_a_wearer_even_when_forced():
-    pipeline = WearerPipeline(rig_of(), WearerSettings(forced_choice=True))
-    for step, _ in simulate(0, 2):
+    rig, steps = simulate(0, 2)
+    pipeline = WearerPipeline(rig, WearerSettings(forced_choice=True))
+    for step, _ in steps:
         scene = pipeline.update(Step(step.t, step.shots | {"body2": step.shots["body1"]}))
         assert len({wearer.id for wearer in scene.wearers.values()} - {None}) == 2
 
 
 @pytest.mark.parametrize("people", [0, 1, 2])
 def test_a_nearly_empty_scene_gives_no_answer(people):
-    pipeline = WearerPipeline(rig_of())
-    for step, _ in simulate(0, 1, hidden=lambda c, t, p, worn: p >= people or ROLES[c] == "body"):
-        scene = pipeline.update(step)
+    rig, steps = simulate(0, 1)
+    pipeline = WearerPipeline(rig)
+    for step in steps:
+        scene = pipeline.update(without(*step, lambda camera, id: id > people or "body" in camera))
         assert [wearer.id for wearer in scene.wearers.values()] == [None, None]
         assert len(scene.views["drone"].people) == people
 
 
 def test_time_going_back_gives_the_same_answers_again():
-    pipeline, steps = WearerPipeline(rig_of()), [step for step, _ in simulate(0, 1)]
-    assert [pipeline.update(step) for step in steps] == [pipeline.update(step) for step in steps]
+    rig, steps = simulate(0, 1)
+    pipeline = WearerPipeline(rig)
+    first, second = ([pipeline.update(step) for step, _ in steps] for _ in range(2))
+    assert first == second

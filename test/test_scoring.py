@@ -65,3 +65,20 @@ def test_a_windowed_mask_scores_against_a_full_one():
     scores = score({"views": {"drone": [person(1, 0, mask=ours)]}} | wearers, truth | wearers)
     assert scores["wearer_mask_iou"] == pytest.approx(4 / 6)
     assert scores["wearer_mask_accuracy"] == 1
+
+
+def test_idf1_counts_a_swap_against_the_shorter_stretch():
+    scorer = Scorer({"drone": "top"})
+    truth = {"views": {"drone": [person(1, 0), person(2, 1)]}}
+    for first, second in [(7, 8)] * 3 + [(8, 7)]:
+        scorer.add({"views": {"drone": [person(first, 0), person(second, 1)]}}, truth)
+    assert scorer.scores()["idf1_top"] == 3 / 4
+
+
+@pytest.mark.parametrize(("top_iou", "expected"), [(0.5, 0), (0, 1)])
+def test_loose_labels_can_be_matched_by_centre(top_iou, expected):
+    scorer = Scorer({"drone": "top"}, top_iou)
+    scorer.add(
+        {"views": {"drone": [person(1, 1)]}}, {"views": {"drone": [{"box": [0, 0, 90, 90]}]}}
+    )
+    assert scorer.scores()["people_f"] == expected

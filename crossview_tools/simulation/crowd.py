@@ -6,41 +6,56 @@ from scipy.spatial.distance import cdist
 
 from crossview_core.arrays import Array
 from crossview_core.geometry import bearing, wrap
+from crossview_tools.simulation.scenario import Scenario
 
-ROOM_PER_PERSON_M2 = 9.0
+OUTDOOR_M2, INDOOR_M2 = 9.0, 5.0
+"""Ground per person."""
 PERSONAL_SPACE_M = 1.2
 SPELL_S, GAP_S = 6.0, 1.5
-"""Each spell with a co-interest person follows a gap without one."""
+"""Each spell with co-interest persons follows a gap without one."""
 WATCHING_SHARE = 0.85
 GLANCE_STD_DEG = 7.0
 LOOKING_DEG = 20.0
+SEATED_HEIGHT = 0.76
+AWAY_SHARE = (0.1, 0.55)
+"""The part of the recording in which those who leave walk outwards."""
+NOBODY = -1
 
 
 class Crowd:
     """Arrays have a row per person; angles are degrees from +x."""
 
-    def __init__(self, people: int, rng: Generator) -> None:
-        self._rng = rng
-        self.radius = float(np.sqrt(people * ROOM_PER_PERSON_M2 / np.pi))
+    def __init__(self, scenario: Scenario, leavers: list[int], rng: Generator) -> None:
+        self._scenario, self._leavers, self._rng = scenario, leavers, rng
+        people = scenario.people
+        area = max(people, 4) * (INDOOR_M2 if scenario.indoors else OUTDOOR_M2)
+        self.radius = float(np.sqrt(area / np.pi))
         self.places = np.zeros((0, 2))
         for _ in range(people):
             self.places = np.vstack([self.places, self._roomy_spot()])
+        self.statures = rng.normal(1.72, 0.07, people).clip(1.5, 1.95)
+        stayers = rng.permutation(np.setdiff1d(range(people), leavers))
+        self.seated = np.isin(range(people), stayers[: scenario.seated])
         self._goals = self.places.copy()
         self._idle_deg = bearing(self.places, (0, 0)) + rng.normal(0, 50, people)
         self.head_deg, self.torso_deg = self._idle_deg.copy(), self._idle_deg.copy()
         self.speed, self.walked = np.zeros(people), rng.random(people)
         self._glance = np.zeros(people)
-        self._target: int | None = None
-        self._watching = np.zeros(people, bool)
+        self._targets = np.full(people, NOBODY)
         self.t = 0.0
 
     @property
-    def cip(self) -> int | None:
-        """The person being watched, once most watchers have turned to them."""
-        if self._target is None:
-            return None
-        errors = wrap(self.head_deg - bearing(self.places, self.places[self._target]))
-        return self._target if np.mean(abs(errors[self._watching]) < LOOKING_DEG) > 0.5 else None
+    def heights(self) -> Array:
+        return self.statures * np.where(self.seated, SEATED_HEIGHT, 1)
+
+    def cips(self) -> dict[int, list[int]]:
+        """Each watched person's watchers, once most of those have turned to them."""
+        errors = wrap(self.head_deg - bearing(self.places, self.places[self._targets]))
+        return {
+            target: np.flatnonzero(self._targets == target).tolist()
+            for target in np.setdiff1d(self._targets, [NOBODY]).tolist()
+            if np.mean(abs(errors[self._targets == target]) < LOOKING_DEG) > 0.5
+        }
 
     def advance(self, dt: float) -> None:
         self.t += dt
@@ -51,37 +66,39 @@ class Crowd:
         self._idle_deg += self._rng.normal(0, 18 * np.sqrt(dt), len(self.places))
         noise = self._rng.normal(0, GLANCE_STD_DEG * np.sqrt(2 * dt), len(self.places))
         self._glance += noise - self._glance * min(dt, 1)
-        wanted = self._idle_deg
-        if self._target is not None:
-            wanted = np.where(
-                self._watching, bearing(self.places, self.places[self._target]), wanted
-            )
-        self.head_deg += _turn(self.head_deg, wanted + self._glance, dt, lag_s=0.25)
-        self.torso_deg += _turn(
-            self.torso_deg, np.where(walking, travel_deg, self.head_deg), dt, 0.9
-        )
+        at_target = bearing(self.places, self.places[self._targets])
+        wanted = np.where(self._targets == NOBODY, self._idle_deg, at_target) + self._glance
+        self.head_deg += _turn(self.head_deg, wanted, dt, lag_s=0.25)
+        follows = np.where(walking, travel_deg, self.head_deg)
+        self.torso_deg += _turn(self.torso_deg, follows, dt, lag_s=0.9) * ~self.seated
         self.torso_deg = self.head_deg + wrap(self.torso_deg - self.head_deg).clip(-70, 70)
 
     def _direct(self) -> None:
-        people = len(self.places)
-        if self.t % (GAP_S + SPELL_S) < GAP_S:
-            self._target, self._watching = None, np.zeros(people, bool)
-        elif self._target is None:
-            self._target, *others = self._rng.permutation(people).tolist()
-            self._watching[others[: round(WATCHING_SHARE * len(others))]] = True
+        if self.t % (GAP_S + SPELL_S) < GAP_S or not self._scenario.cips:
+            self._targets[:] = NOBODY
+        elif (self._targets == NOBODY).all():
+            order = self._rng.permutation(np.setdiff1d(range(len(self.places)), self._leavers))
+            cips, others = np.split(order, [self._scenario.cips])
+            watchers = others[: round(WATCHING_SHARE * len(others))]
+            self._targets[watchers] = np.resize(cips, len(watchers))
 
     def _walk(self, dt: float) -> Array:
         for person in np.flatnonzero(self._rng.random(len(self.places)) < 0.2 * dt):
             self._goals[person] = self._roomy_spot()
         to_goal = self._goals - self.places
         velocity = 0.9 * to_goal / np.linalg.norm(to_goal, axis=1, keepdims=True).clip(0.7)
-        if self._target is not None:
-            # Watchers do not walk away from what they watch.
-            away = abs(wrap(bearing((0, 0), velocity) - self.head_deg)) > 60
-            velocity[self._watching & away] = 0
+        # Watchers do not walk away from what they watch.
+        away = abs(wrap(bearing((0, 0), velocity) - self.head_deg)) > 60
+        velocity[(self._targets != NOBODY) & away] = 0
+        if AWAY_SHARE[0] < self.t / self._scenario.seconds < AWAY_SHARE[1]:
+            to_exit = (0, -2.2 * self.radius) - self.places[self._leavers]
+            velocity[self._leavers] = (
+                1.4 * to_exit / np.linalg.norm(to_exit, axis=1)[:, None].clip(1)
+            )
         apart = self.places[:, None] - self.places
         gaps = np.linalg.norm(apart, axis=2, keepdims=True).clip(1e-6)
         velocity += 2.5 * (apart / gaps * (PERSONAL_SPACE_M - gaps).clip(0)).sum(axis=1)
+        velocity[self.seated] = 0
         self.places = self.places + velocity * dt
         self.speed = np.linalg.norm(velocity, axis=1)
         self.walked += self.speed * dt

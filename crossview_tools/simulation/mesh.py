@@ -23,7 +23,9 @@ class Mesh:
     def moved(self, offset: ArrayLike = (0, 0, 0), turn: Array | None = None) -> "Mesh":
         turn = np.eye(3) if turn is None else turn
         return replace(
-            self, positions=self.positions @ turn.T + offset, normals=self.normals @ turn.T
+            self,
+            positions=self.positions @ turn.T + np.asarray(offset),
+            normals=self.normals @ turn.T,
         )
 
 

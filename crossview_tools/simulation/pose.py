@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from crossview_core.arrays import Array
-from crossview_tools.simulation.assets import Avatar
+from crossview_tools.simulation.avatar import Avatar
 from crossview_tools.simulation.mesh import Mesh, rotation
 
 STRIDE_M = 1.35
@@ -33,6 +33,9 @@ class Pose:
     pace: float = 0
     """0 stands, 1 walks."""
     seated: bool = False
+    straddle_deg: float = 0
+    crouch_deg: tuple[float, float] = (0, 0)
+    """How far each leg is folded."""
     arms: tuple[Arm, Arm] = (Arm(), Arm())
 
 
@@ -41,20 +44,25 @@ def random_pose(rng: Generator) -> Pose:
         kind = rng.random()
         if kind < 0.55:
             return Arm(*rng.uniform((-10, -2, 5, 0), (10, 8, 40, 30)))
-        if kind < 0.88:
+        if kind < 0.85:
             return Arm(*rng.uniform((-15, 0, 50, 0), (35, 20, 125, 75)))
-        return Arm(*rng.uniform((0, 0, 0, -40), (120, 70, 110, 40)))
+        return Arm(*rng.uniform((0, 0, 0, -40), (160, 80, 120, 40)))
 
     torso, left = rng.uniform(0, 360), arm()
+    # Sport and work: bending, lunging, kneeling and squatting.
+    active = rng.random() < 0.16
+    fold = rng.uniform(0, 125, 2) * rng.random() ** 0.5 * active
     return Pose(
         torso_deg=torso,
         head_deg=torso + float(np.clip(rng.normal(0, 38), -85, 85)),
         nod_deg=rng.normal(4, 13),
         tilt_deg=rng.normal(0, 6),
-        lean_deg=rng.normal(2, 4) if rng.random() < 0.92 else rng.uniform(10, 40),
+        lean_deg=rng.triangular(-15, 10, 85) if active else rng.normal(2, 5),
         strides=rng.random(),
         pace=rng.uniform(0.6, 1.3) if rng.random() < 0.5 else rng.uniform(0, 0.2),
-        seated=rng.random() < 0.06,
+        seated=not active and rng.random() < 0.1,
+        straddle_deg=rng.exponential(10 if active else 3),
+        crouch_deg=(fold[0], fold[rng.integers(2)]),
         arms=(left, left if rng.random() < 0.5 else arm()),
     )
 
@@ -100,8 +108,10 @@ def _joint_rotations(pose: Pose) -> dict[str, Array]:
         knee = pose.pace * (9 + 52 * np.exp(4 * (np.cos(phase - 4.6) - 1)))
         if pose.seated:
             hip, knee = 85 + hip / 4, 75 + knee / 2
+        fold = pose.crouch_deg[sign < 0]
+        hip, knee = hip + 0.7 * fold, knee + fold
         joints |= {
-            f"{side}UpLeg": rotation("y", -hip),
+            f"{side}UpLeg": rotation("y", -hip) @ rotation("x", sign * pose.straddle_deg),
             f"{side}Leg": rotation("y", knee),
             f"{side}Shoulder": rotation("x", -13 * sign),
             f"{side}Arm": rotation("y", 15 * pose.pace * np.cos(phase) - arm.forward)

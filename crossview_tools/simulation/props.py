@@ -1,5 +1,7 @@
 """Street furniture: what a detector must learn is not a person."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
@@ -17,8 +19,32 @@ from crossview_tools.simulation.outfit import cloth_colour
 
 
 def random_prop(rng: Generator) -> Mesh:
-    build = (_bin, _crate, _bench, _lamp, _planter, _cone, _bush)[rng.integers(7)]
+    build = (_bin, _crate, _bench, _lamp, _planter, _cone, _bush, _sign)[rng.integers(8)]
     return build(rng).moved(turn=rotation("z", rng.uniform(0, 360)))
+
+
+def car(rng: Generator) -> Mesh:
+    """A toy one, since a distant car is as small as a near person."""
+    length, paint, dark = rng.uniform(3.8, 5), cloth_colour(rng), np.full(3, rng.uniform(0.03, 0.2))
+    cabin = rng.uniform(0.4, 0.65) * length
+    parts = [
+        block((length, 1.75, 0.65), paint).moved((0, 0, 0.25)),
+        block((cabin, 1.6, 0.5), dark).moved((-0.3, 0, 0.9)),
+        block((0.7 * cabin, 1.5, 0.06), paint).moved((-0.3, 0, 1.4)),
+        *(
+            ball(0.35, (0.04,) * 3).moved((x * length, y, 0.35))
+            for x in (-0.3, 0.3)
+            for y in (-0.7, 0.7)
+        ),
+    ]
+    whole = joined(parts).moved(turn=rotation("z", rng.uniform(0, 360)))
+    return replace(whole, positions=whole.positions * rng.uniform(0.2, 0.7))
+
+
+def tree(rng: Generator) -> Mesh:
+    crown = _bush(rng)
+    crown = replace(crown, positions=crown.positions * 4)
+    return joined([cylinder(0.15, 3.5, (0.3, 0.22, 0.15)), crown.moved((0, 0, 2.5))])
 
 
 def _bin(rng: Generator) -> Mesh:
@@ -45,6 +71,13 @@ def _lamp(rng: Generator) -> Mesh:
         top = block(rng.uniform((0.1, 0.3, 0.1), (0.4, 0.9, 0.5)), shade)
     foot = cylinder(rng.uniform(0.08, 0.2), rng.uniform(0.1, 0.8), iron)
     return joined([cylinder(0.05, height, iron), foot, top.moved((0, 0, height))])
+
+
+def _sign(rng: Generator) -> Mesh:
+    height = rng.uniform(0.5, 2)
+    board = block(rng.uniform((0.03, 0.25, 0.25), (0.2, 0.7, 0.8)), cloth_colour(rng))
+    post = cylinder(rng.uniform(0.03, 0.1), height, cloth_colour(rng))
+    return joined([post, board.moved((0, 0, height))])
 
 
 def _planter(rng: Generator) -> Mesh:

@@ -2,16 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 import moderngl
 import numpy as np
 from numpy.random import Generator
 
 from crossview_core.arrays import Array, Picture
+from crossview_core.errors import InputError, first_line
 from crossview_tools.simulation.mesh import Mesh, rotation
 from crossview_tools.simulation.pinhole import Pinhole
-
-LARGEST_SIDE = 2048
 
 VERTEX_SHADER = """
 #version 330
@@ -61,18 +61,33 @@ class Light:
 
 class Renderer:
     def __init__(self) -> None:
-        self._gl = moderngl.create_context(standalone=True, backend="egl")  # type: ignore[arg-type]
+        try:
+            self._gl = moderngl.create_context(standalone=True, backend="egl")  # type: ignore[arg-type]
+        except Exception as error:  # moderngl raises nothing more specific.
+            raise InputError(
+                f"no headless OpenGL ({first_line(error)}); on Debian or Ubuntu, "
+                "install libegl1 libgl1 libgl1-mesa-dri"
+            ) from error
         self._gl.gc_mode = "auto"
         self._gl.enable(moderngl.DEPTH_TEST)
         self._program = self._gl.program(VERTEX_SHADER, FRAGMENT_SHADER)
-        self._target = self._gl.simple_framebuffer((LARGEST_SIDE, LARGEST_SIDE))
+        self._target = self._gl.simple_framebuffer((1, 1))
         self._blank = np.full((1, 1, 3), 255, np.uint8)
         # Holding the array keeps its id from being reused.
         self._textures: dict[int, tuple[Picture, moderngl.Texture]] = {}
 
+    @staticmethod
+    @cache
+    def shared() -> "Renderer":
+        """Only one OpenGL context is current at a time, so a process keeps one."""
+        return Renderer()
+
     def draw(self, camera: Pinhole, meshes: Sequence[Mesh], light: Light) -> tuple[Picture, Array]:
         """The picture, and per pixel the number of the mesh that it shows, from 1; 0 for none."""
         size = np.array(camera.size)
+        if (size > self._target.size).any():
+            width, height = np.maximum(size, self._target.size).tolist()
+            self._target = self._gl.simple_framebuffer((width, height))
         viewport = (0, 0, *camera.size)
         self._target.viewport = viewport
         self._target.use()

@@ -1,17 +1,20 @@
 """Turns composed pictures into the crops, features and targets that crop networks learn from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
+import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
 from rich.progress import track
+from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from crossview_core.arrays import Array, Box
+from crossview_core.geometry import centres
 from crossview_tools.simulation.assets import Assets
-from crossview_tools.simulation.renderer import Renderer
+from crossview_tools.training.job import Job
 from crossview_tools.training.side_pictures import SideLabel, SidePictures
 from crossview_tools.training.top_pictures import TopLabel, TopPictures
 from wearer_id.perception.crop_networks import Backbone
@@ -23,54 +26,69 @@ from wearer_id.perception.crops import (
     overhead_window,
     square_window,
 )
-from wearer_id.perception.runtime import Runtime
 
 Example = dict[str, Array]
+Table = dict[str, Tensor]
+Source = Callable[[Assets, Generator, int], Iterator[Example]]
+
 CHUNK = 32
+SHARD = 2000
 
 
-def side_examples(assets: Assets, renderer: Renderer, rng: Generator, _: int) -> Iterator[Example]:
-    pictures = SidePictures(assets, renderer, rng)
+def side_examples(assets: Assets, rng: Generator, _: int) -> Iterator[Example]:
+    pictures = SidePictures(assets, rng)
     while True:
         picture, label = pictures.compose()
         window = body_window(_roughened(label.box, rng))
         x, y, side = label.head
         rough_head = label.head + side * rng.normal(0, (0.06, 0.05, 0.11))
-        in_window = ((x - window[0]) / window[2], (y - window[1]) / window[3])
+        in_window = np.clip(np.subtract((x, y), window[:2]) / window[2:], -0.3, 1.3)
         yield _example(picture, label, window, BODY_CROP) | {
             "head_crop": crop(picture, square_window(*rough_head), SQUARE_CROP),
-            "head_place": np.array(
-                [*np.clip(in_window, -0.3, 1.3), np.log(side / window[3])], "f4"
-            ),
+            "place": np.array([*in_window, np.log(side / window[3])], np.float32),
         }
 
 
-def overhead_examples(
-    assets: Assets, renderer: Renderer, rng: Generator, count: int
-) -> Iterator[Example]:
-    pictures = TopPictures(assets, renderer, rng, count // 5 + 1)
+def overhead_examples(assets: Assets, rng: Generator, count: int) -> Iterator[Example]:
+    pictures = TopPictures(assets, rng, count // 6 + 1)
     while True:
-        pixels_per_m = np.exp(rng.uniform(np.log(28), np.log(110)))
-        picture, labels = pictures.compose(int(4 * pixels_per_m), pixels_per_m)
+        pixels_per_m = np.exp(rng.uniform(np.log(28), np.log(120)))
+        picture, labels = pictures.compose(int(4 * pixels_per_m), pixels_per_m, rng)
         for label in labels:
-            yield _example(picture, label, overhead_window(_roughened(label.box, rng)), SQUARE_CROP)
+            window = overhead_window(_roughened(label.box, rng))
+            foot = ((label.foot - window[:2]) / window[2]).clip(-0.5, 1.5).astype(np.float32)
+            yield _example(picture, label, window, SQUARE_CROP) | {"place": foot}
+        decoy = _decoy(picture, labels, pixels_per_m, rng)
+        nothing = {"place": np.zeros(2, np.float32), "person": np.array(0, np.float32)}
+        yield _example(picture, decoy, overhead_window(decoy.box), SQUARE_CROP) | nothing
 
 
 @torch.no_grad()
-def encode(examples: Iterator[Example], count: int, runtime: Runtime) -> dict[str, Tensor]:
-    """Stacks `count` examples and adds each crop's features, so the frozen backbone runs once."""
-    backbone = runtime.adopt(Backbone())
-    table: dict[str, Tensor] = {}
-    for start in track(range(0, count, CHUNK), "Rendering"):
-        chunk = list(islice(examples, min(CHUNK, count - start)))
-        columns = {key: torch.from_numpy(np.stack([e[key] for e in chunk])) for key in chunk[0]}
-        for key in [key for key in columns if key.endswith("crop")]:
-            columns[f"{key}_features"] = backbone(runtime.upload([e[key] for e in chunk])).half()
-        for key, values in columns.items():
-            if key not in table:
-                table[key] = torch.empty((count, *values.shape[1:]), dtype=values.dtype)
-            table[key][start : start + len(chunk)] = values
-    return table
+def encode(source: Source, assets: Assets, count: int, name: str, job: Job) -> list[Table]:
+    """Shards of examples with each crop's features, on disk, so the frozen backbone runs once."""
+    backbone, shards = job.runtime.adopt(Backbone()), []
+    for start in track(range(0, count, SHARD), f"Rendering {name} examples"):
+        path, size = job.progress / f"{name}{start}.safetensors", min(SHARD, count - start)
+        if not path.exists():
+            examples = islice(source(assets, job.rng(name, start), size), size)
+            chunks = []
+            while chunk := list(islice(examples, CHUNK)):
+                table = {
+                    key: torch.from_numpy(np.stack([e[key] for e in chunk])) for key in chunk[0]
+                }
+                for key in [key for key in table if key.endswith("crop")]:
+                    crops = job.runtime.upload([example[key] for example in chunk])
+                    table[f"{key}_features"] = backbone(crops).to("cpu", torch.bfloat16)
+                table.pop("head_crop", None)
+                chunks.append(table)
+            save_file(concatenated(chunks), path.with_suffix(".part"))
+            path.with_suffix(".part").replace(path)
+        shards.append(load_file(path))
+    return shards
+
+
+def concatenated(tables: list[Table]) -> Table:
+    return {key: torch.cat([table[key] for table in tables]) for key in tables[0]}
 
 
 def _example(
@@ -81,7 +99,23 @@ def _example(
         "mask": crop(label.mask * np.uint8(255), window, (size[0] // 2, size[1] // 2)),
         "head": _unit_vector(label.head_deg),
         "torso": _unit_vector(label.torso_deg),
+        "person": np.array(1, np.float32),
     }
+
+
+def _decoy(picture: Array, people: list[TopLabel], pixels_per_m: float, rng: Generator) -> TopLabel:
+    """The most striking blob of a person's size that is no person."""
+    small = cv2.resize(picture, (32, 32), interpolation=cv2.INTER_AREA).astype(np.float32)
+    contrast = abs(cv2.GaussianBlur(small, (0, 0), 1.2) - cv2.GaussianBlur(small, (0, 0), 3.5))
+    spots = (np.indices((32, 32))[::-1].reshape(2, -1).T + 0.5) * len(picture) / 32
+    clear = np.ones(len(spots), bool)
+    for person in people:
+        box = np.array(person.box)
+        clear &= (abs(spots - centres(box)) > box[2:] / 2 + 0.35 * pixels_per_m).any(axis=1)
+    spot = spots[np.argmax(contrast.sum(axis=2).ravel() * clear)]
+    sides = pixels_per_m * np.exp(rng.normal(-0.35, 0.3, 2))
+    box = tuple(np.append(spot - sides / 2, sides).tolist())
+    return TopLabel(box, np.zeros(picture.shape[:2], bool), spot, 0, 0)
 
 
 def _unit_vector(degrees: float) -> Array:
@@ -90,11 +124,7 @@ def _unit_vector(degrees: float) -> Array:
 
 def _roughened(box: Box, rng: Generator) -> Box:
     """The box as a detector would give it."""
-    left, top, width, height = box
-    error = rng.normal(0, rng.uniform(0.01, 0.07), 4) * (width, height / 2, width, height / 2)
-    return (
-        left + error[0],
-        top + error[1],
-        width + error[2] - error[0],
-        height + error[3] - error[1],
-    )
+    corner, sides = np.reshape(box, (2, 2))
+    spread = rng.uniform(0.01, 0.07) * np.minimum(sides, sides.min() * 1.5)
+    start, end = rng.normal([corner, corner + sides], spread)
+    return tuple(np.append(start, end - start).tolist())

@@ -1,38 +1,62 @@
 """The optimisation loop that every network shares."""
 
+import time
 from collections.abc import Callable
+from typing import Any
 
 import torch
-from rich.progress import track
+from numpy.random import Generator
+from rich.progress import Progress
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from wearer_id.perception.runtime import Runtime
+from crossview_tools.training.job import Job
+
+CHECKPOINT_S = 30
+WARM_UP = 0.06
 
 
 def optimise(
     network: nn.Module,
-    next_loss: Callable[[], Tensor],
+    loss_of: Callable[[int, Generator], Tensor],
     steps: int,
-    learning_rate: float,
-    runtime: Runtime,
+    rate: float,
+    job: Job,
 ) -> None:
-    """AdamW under a one-cycle schedule, in mixed precision. Leaves the network in eval mode."""
+    """AdamW in mixed precision, from the job's last checkpoint. Leaves the network in eval mode."""
+    runtime, checkpoint = job.runtime, job.progress / "checkpoint.pt"
     network.to(runtime.device).train()
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, learning_rate, total_steps=steps, pct_start=0.08
+    optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05, fused=True)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser, lambda step: min((step + 1) / (WARM_UP * steps), 1.5 * (1 - step / steps), 1)
     )
     scaler = torch.amp.GradScaler(runtime.device.type, enabled=runtime.dtype == torch.float16)
-    for _ in track(range(steps), "Training"):
-        # On a few dozen tokens, plain attention trains faster than the fused kind.
-        with runtime.mixed_precision(), sdpa_kernel(SDPBackend.MATH):
-            loss = next_loss()
-        optimiser.zero_grad()
-        scaler.scale(loss).backward()
-        scaler.unscale_(optimiser)
-        nn.utils.clip_grad_norm_(network.parameters(), 2)
-        scaler.step(optimiser)
-        scaler.update()
-        schedule.step()
+    parts: list[Any] = [network, optimiser, schedule, scaler]
+    if checkpoint.exists():
+        for part, state in zip(
+            parts, torch.load(checkpoint, "cpu", weights_only=True), strict=True
+        ):
+            part.load_state_dict(state)
+
+    saved_at = time.monotonic()
+    with Progress() as progress:
+        bar = progress.add_task("Training", total=steps, completed=schedule.last_epoch)
+        for step in range(schedule.last_epoch, steps):
+            rng = job.rng("step", step)
+            torch.manual_seed(rng.integers(2**31))
+            # On a few dozen tokens, plain attention trains faster than the fused kind.
+            with runtime.mixed_precision(), sdpa_kernel(SDPBackend.MATH):
+                loss = loss_of(step, rng)
+            optimiser.zero_grad()
+            scaler.scale(loss).backward()
+            scaler.unscale_(optimiser)
+            nn.utils.clip_grad_norm_(network.parameters(), 2)
+            scaler.step(optimiser)
+            scaler.update()
+            schedule.step()
+            progress.update(bar, advance=1, description=f"Training, loss {loss.item():5.2f}")
+            if time.monotonic() - saved_at >= CHECKPOINT_S:
+                torch.save([part.state_dict() for part in parts], checkpoint.with_suffix(".part"))
+                checkpoint.with_suffix(".part").replace(checkpoint)
+                saved_at = time.monotonic()
     network.eval()

@@ -8,74 +8,90 @@ from numpy.random import Generator
 
 from crossview_core.arrays import Array, Box, Picture
 from crossview_tools.simulation.assets import Assets
-from crossview_tools.simulation.renderer import Renderer
-from crossview_tools.training.canvas import background, degrade, paste, placement
+from crossview_tools.training.backgrounds import Backgrounds, overhang
+from crossview_tools.training.canvas import degrade, paste, placement
 from crossview_tools.training.cutouts import SHADOW_SHRINK, TOP_PIXELS_PER_M, Cutout, CutoutStudio
 
 NEAREST_NEIGHBOUR_M = 0.5
+TILTED_SHARE = 0.25
 
 
 @dataclass(frozen=True)
 class TopLabel:
     box: Box
     mask: Array
+    foot: Array
     head_deg: float
     torso_deg: float
 
 
 class TopPictures:
-    def __init__(self, assets: Assets, renderer: Renderer, rng: Generator, cutouts: int) -> None:
-        studio = CutoutStudio(assets, renderer, rng)
-        self._people = [studio.person_from_above() for _ in range(cutouts)]
-        self._props = [studio.prop_from_above() for _ in range(cutouts // 3 + 1)]
-        self._textures = [cv2.pyrDown(texture) for texture in assets.textures.values()]
-        self._rng = rng
+    def __init__(self, assets: Assets, rng: Generator, cutouts: int) -> None:
+        studio = CutoutStudio(assets, rng)
+        counts = {False: cutouts, True: int(cutouts * TILTED_SHARE / (1 - TILTED_SHARE)) + 1}
+        self._people = {
+            t: [studio.person_from_above(t) for _ in range(n)] for t, n in counts.items()
+        }
+        self._props = {
+            t: [studio.prop_from_above(t) for _ in range(n // 3 + 1)] for t, n in counts.items()
+        }
+        self.backgrounds = Backgrounds(assets)
 
-    def compose(self, side: int, pixels_per_m: float) -> tuple[Picture, list[TopLabel]]:
-        rng = self._rng
-        canvas = background(self._textures, (side, side), rng)
-        people = int(rng.integers(0, min(8, 2 + int((side / pixels_per_m) ** 2 / 2))))
-        spots = self._spots(side, people + int(rng.integers(0, 5)), pixels_per_m)
+    def compose(
+        self, side: int, pixels_per_m: float, rng: Generator
+    ) -> tuple[Picture, list[TopLabel]]:
+        canvas = self.backgrounds.draw((side, side), rng)
+        tilted = bool(rng.random() < TILTED_SHARE)
+        people = int(rng.integers(0, min(6, 2 + int((side / pixels_per_m) ** 2 / 2))))
+        spots = self._spots(side, people + int(rng.integers(0, 5)), pixels_per_m, rng)
         placed = []
         for index, spot in enumerate(spots):
-            pool = self._people if index < people else self._props
-            cutout, turn = pool[rng.integers(len(pool))], rng.uniform(0, 360)
+            pool = (self._people if index < people else self._props)[tilted]
+            cutout = pool[rng.integers(len(pool))]
+            turn = rng.normal(0, 7) if tilted else rng.uniform(0, 360)
             scale = pixels_per_m / TOP_PIXELS_PER_M * rng.uniform(0.92, 1.08)
             middle = np.array(cutout.rgba.shape[1::-1]) / 2
             placed.append((cutout, placement(middle, spot, scale, turn), turn))
         if rng.random() < 0.7:
-            self._cast_shadows(canvas, [(cutout, transform) for cutout, transform, _ in placed])
+            self._cast_shadows(
+                canvas, [(cutout, transform) for cutout, transform, _ in placed], rng
+            )
 
         # Props go down first, so that only people hide people.
         coverages = [paste(canvas, c.rgba, transform) > 127 for c, transform, _ in placed[::-1]]
         labels, hidden = [], np.zeros((side, side), bool)
-        for (cutout, _, turn), coverage in zip(placed[:people], coverages[::-1], strict=False):
+        for (cutout, transform, turn), coverage in zip(
+            placed[:people], coverages[::-1], strict=False
+        ):
             mask = coverage & ~hidden
             hidden |= coverage
             if mask.sum() > 0.02 * pixels_per_m**2:
                 left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
-                box = (left, top, width, height)
-                labels.append(TopLabel(box, mask, cutout.head_deg + turn, cutout.torso_deg + turn))
-        return degrade(canvas, rng), labels
+                foot = transform @ np.append(cutout.foot, 1)
+                angles = (cutout.head_deg + turn, cutout.torso_deg + turn)
+                labels.append(TopLabel((left, top, width, height), mask, foot, *angles))
+        return degrade(overhang(canvas, rng), rng), labels
 
-    def _spots(self, side: int, count: int, pixels_per_m: float) -> list[Array]:
+    def _spots(self, side: int, count: int, pixels_per_m: float, rng: Generator) -> list[Array]:
         """Random places, some of them shoulder to shoulder."""
         spots: list[Array] = []
         for _ in range(4 * count):
-            spot = self._rng.uniform(0, side, 2)
-            if spots and self._rng.random() < 0.3:
-                spot = np.clip(spots[-1] + self._rng.normal(0, 0.6 * pixels_per_m, 2), 0, side)
+            spot = rng.uniform(0, side, 2)
+            if spots and rng.random() < 0.3:
+                spot = np.clip(spots[-1] + rng.normal(0, 0.6 * pixels_per_m, 2), 0, side)
             gaps = [np.hypot(*(spot - other)) / pixels_per_m for other in spots]
             if min(gaps, default=np.inf) > NEAREST_NEIGHBOUR_M:
                 spots.append(spot)
         return spots[:count]
 
-    def _cast_shadows(self, canvas: Picture, placed: list[tuple[Cutout, Array]]) -> None:
+    def _cast_shadows(
+        self, canvas: Picture, placed: list[tuple[Cutout, Array]], rng: Generator
+    ) -> None:
         """Includes a stray shadow, whose owner is out of the picture."""
-        rng = self._rng
         if placed:
             elsewhere = placed[0][1] + np.c_[np.zeros((2, 2)), rng.normal(0, len(canvas) / 2, 2)]
-            placed = [*placed, (self._people[rng.integers(len(self._people))], elsewhere)]
+            stranger = self._people[False][rng.integers(len(self._people[False]))]
+            placed = [*placed, (stranger, elsewhere)]
         shade = np.zeros(canvas.shape[:2], np.uint8)
         for cutout, transform in placed:
             assert cutout.shadow is not None and cutout.shadow_foot is not None

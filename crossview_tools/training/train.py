@@ -1,36 +1,74 @@
-"""Builds one of the shipped weight files."""
+"""Builds one weight file, and keeps its progress until that is done."""
 
+import json
+import logging
+import shutil
 from pathlib import Path
 
-import numpy as np
 import torch
 
 from crossview_core.allocator import keep_large_buffers
 from crossview_core.errors import InputError
-from crossview_tools.simulation.assets import load_assets
-from crossview_tools.training.crop_readers import train_overhead_reader, train_side_reader
-from crossview_tools.training.top_detector import train_top_detector
+from crossview_tools.labels import read_labels
+from crossview_tools.training.job import Job
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.weights import save_weights
 
-TRAINERS = {
-    "top_detector": train_top_detector,
-    "side_reader": train_side_reader,
-    "overhead_reader": train_overhead_reader,
-}
+log = logging.getLogger("crossview")
 
 
 def train_network(
-    name: str, assets: Path, out: Path, device: str, seed: int, effort: float
+    name: str,
+    out: Path,
+    assets: Path | None = None,
+    photos: Path | None = None,
+    labels: Path | None = None,
+    device: str = "auto",
+    seed: int = 0,
+    effort: float = 1,
 ) -> dict[str, float]:
     """Writes `out`/`name`.safetensors and returns the held-out scores."""
     path = out / f"{name}.safetensors"
     if path.exists():
         raise InputError(f"{path} exists; choose another --out, or remove it")
+    if bool(assets) == bool(labels) or (labels and name != "top_detector"):
+        raise InputError("give --assets to train afresh, or --labels to fine-tune top_detector")
     keep_large_buffers()
-    loaded, runtime = load_assets(assets), Runtime.choose(device)
-    out.mkdir(parents=True, exist_ok=True)
+    job = Job(Runtime.choose(device), seed, effort, out / f"{name}.progress")
+    inputs = [str(folder.resolve()) for folder in (assets, photos, labels) if folder]
+    recipe = {"inputs": inputs, "seed": seed, "effort": effort}
     torch.manual_seed(seed)
-    network, scores = TRAINERS[name](loaded, runtime, np.random.default_rng(seed), effort)
+    if labels:
+        from crossview_tools.training.fine_tuning import fine_tune
+
+        pictures = read_labels(labels)
+        _claim(job.progress, recipe)
+        network, scores = fine_tune(pictures, job)
+    elif assets:
+        from crossview_tools.simulation.assets import load_assets
+        from crossview_tools.training.crop_readers import train_overhead_reader, train_side_reader
+        from crossview_tools.training.top_detector import train_top_detector
+
+        trainers = {
+            "top_detector": train_top_detector,
+            "side_reader": train_side_reader,
+            "overhead_reader": train_overhead_reader,
+        }
+        loaded = load_assets(assets, photos)
+        _claim(job.progress, recipe)
+        network, scores = trainers[name](loaded, job)
     save_weights(network, path)
+    shutil.rmtree(job.progress)
     return scores
+
+
+def _claim(progress: Path, recipe: object) -> None:
+    """Starts a progress folder, or checks that the one there is of the same run."""
+    file = progress / "recipe.json"
+    if file.exists() and json.loads(file.read_text()) == recipe:
+        log.info("Resuming from %s", progress)
+        return
+    if progress.exists():
+        raise InputError(f"{progress} is of a run with other options; repeat those, or remove it")
+    progress.mkdir(parents=True)
+    file.write_text(json.dumps(recipe))

@@ -1,0 +1,82 @@
+"""eval, measure and audit."""
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from crossview_tools.commands.options import (
+    DEFAULTS,
+    Detector,
+    Device,
+    Json,
+    Masks,
+    Weights,
+    print_scores,
+    require_rendering,
+)
+from wearer_id.settings import WearerSettings
+
+TopIou = Annotated[
+    float,
+    Option(min=0, max=1, help="The overlap that matches boxes in top views; 0 is centre in box."),
+]
+
+
+class Role(str, Enum):
+    top = "top"
+    fixed = "fixed"
+    body = "body"
+
+
+def evaluate(
+    results: Annotated[Path, Argument(help="A results.jsonl, or the folder that holds it.")],
+    truth: Annotated[Path, Argument(help="A truth.jsonl, gzipped or not.")],
+    rig: Annotated[
+        Path | None, Option(help="Gives the cameras' roles, if the files do not.")
+    ] = None,
+    top_iou: TopIou = 0.5,
+    as_json: Json = False,
+) -> None:
+    """Score results against the truth."""
+    from crossview_tools import evaluation
+
+    print_scores(evaluation.evaluate(results, truth, rig, top_iou), as_json)
+
+
+def measure(
+    labels: Annotated[Path, Argument(help="Labelled pictures; docs/training.md has the forms.")],
+    role: Annotated[Role, Option(help="The kind of camera that took them.")],
+    given_boxes: Annotated[
+        bool, Option("--given-boxes", help="Use the labelled boxes in place of the detector.")
+    ] = False,
+    true_masks: Annotated[str, Option(help="A mask model whose masks count as the truth.")] = "",
+    top_iou: TopIou = 0.5,
+    as_json: Json = False,
+    device: Device = DEFAULTS.device,
+    detector: Detector = DEFAULTS.detector,
+    masks: Masks = DEFAULTS.masks,
+    weights: Weights = DEFAULTS.weights,
+) -> None:
+    """Score boxes, masks and directions on a set of labelled pictures."""
+    from crossview_tools.measure import measure
+
+    settings = WearerSettings(device=device, detector=detector, masks=masks, weights=weights)
+    print_scores(measure(labels, role.value, settings, given_boxes, top_iou, true_masks), as_json)
+
+
+def audit(
+    assets: Annotated[Path, Argument(help="A folder with avatars/ and textures/.")],
+    scenes: Annotated[int, Option(min=1, help="Per group; ten people in four views each.")] = 12,
+    device: Device = DEFAULTS.device,
+    weights: Weights = DEFAULTS.weights,
+) -> None:
+    """Score perception by skin tone and clothing, on rendered people."""
+    require_rendering()
+    from crossview_tools.audit import audit
+
+    for group, scores in audit(
+        assets, WearerSettings(device=device, weights=weights), scenes
+    ).items():
+        print(f"{group}: " + ", ".join(f"{name} {value:.3f}" for name, value in scores.items()))
