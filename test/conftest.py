@@ -3,6 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from crossview_core.errors import InputError
+from crossview_tools.simulation.renderer import Renderer
+
 SHARED = Path(os.environ.get("CROSSVIEW_TEST_DATA", Path(__file__).parents[2] / "shared"))
 
 # All ROS traffic of the tests stays on this machine, in a domain of their own.
@@ -19,7 +22,15 @@ def real_data():
 
 
 @pytest.fixture
+def opengl():
+    try:
+        Renderer.shared()
+    except InputError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
 def assets():
     if not (SHARED / "assets").is_dir():
-        pytest.skip("the avatars and textures are not part of the project; see docs/training.md")
+        pytest.skip("the avatars and textures are not part of the project; see docs/simulator.md")
     return SHARED / "assets"

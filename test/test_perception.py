@@ -15,7 +15,7 @@ from crossview_tools.commands.running import DEMO
 from crossview_tools.evaluation import read_records
 from wearer_id.perception.folding import fold_batch_norms
 from wearer_id.perception.perception import Perception
-from wearer_id.perception.soft_mask import SoftMask, separate_masks
+from wearer_id.perception.soft_mask import SoftMask, distinct, separate_masks
 from wearer_id.perception.top_network import TopNetwork
 from wearer_id.perception.weights import load_weights, save_weights
 from wearer_id.settings import WearerSettings
@@ -83,6 +83,20 @@ def test_a_pixel_that_two_masks_claim_goes_to_the_surer():
     )
     assert behind.pixels().sum(axis=0).tolist() == [4, 4, 4, 4, 0, 0]
     assert (front.left, front.width, front.pixels().all(), outside) == (4, 5, True, None)
+
+
+def test_a_box_on_part_of_a_person_is_dropped_but_a_neighbour_is_not():
+    whole = SoftMask(np.ones((8, 8), np.float32), (-10, -10, 40, 40))
+    boxes = [(0, 0, 6, 12), (1, 0, 4, 4), (4, 0, 6, 12)]
+    assert distinct([whole] * 3, boxes, (20, 20)) == [0, 2]
+
+
+def test_a_fixed_view_of_tiny_people_is_read_in_tiles(demo):
+    rig, step, truth = demo
+    picture = np.pad(step.shots["fixed1"].picture, ((540, 540), (960, 960), (0, 0)), "edge")
+    true = [np.add(person["box"], (960, 540, 0, 0)) for person in truth["views"]["fixed1"]]
+    perception = Perception(Rig(cameras={"a": rig.cameras["fixed1"]}), WearerSettings())
+    assert len(match_boxes(perception.update({"a": Shot.of(0, picture)})["a"].boxes, true)) >= 6
 
 
 def masks_of_true_boxes(demo, masks):

@@ -167,7 +167,7 @@ def test_people_files_as_people_save_them(tmp_path):
     (tmp_path / "p.txt").write_bytes(
         b"\xef\xbb\xbfframe,id,left,top,width,height\r\n"
         b"2, 7.0, 1.5,2,3,4,0.5,-1,-1,-1,-30,9\r\n\r\n"
-        b"1,-1,1,2,3,4,-1,-1,-1,-1,,\r\n"
+        b"1;-1;1;2;3;4;-1;-1;-1;-1;;\r\n"
         b"1,8,1,2,3,4,0\r\n"
     )
     assert read_people(tmp_path / "p.txt") == {
@@ -177,7 +177,7 @@ def test_people_files_as_people_save_them(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "line", ["0,1,1,1,1,1", "1,2,1,1,0,1", "1,2,nan,1,1,1", "1;2;1;1;1;1", "1,1,5,5,5,5"]
+    "line", ["0,1,1,1,1,1", "1,2,1,1,0,1", "1,2,nan,1,1,1", "1;2;1,5;1;1;1", "1,1,5,5,5,5"]
 )
 def test_a_bad_people_line_is_named(tmp_path, line):
     (tmp_path / "p.txt").write_text(f"1,1,1,1,1,1\n{line}\n")

@@ -52,7 +52,7 @@ def test_noise_is_as_set():
 
 
 @pytest.mark.parametrize(("form", "indoors"), [("videos", False), ("bag", True)])
-def test_pictures_without_assets_agree_with_the_boxes(tmp_path, form, indoors):
+def test_pictures_without_assets_agree_with_the_boxes(opengl, tmp_path, form, indoors):
     scenario = Scenario(3, 0.2, 6, ("drone", "chest", "fixed"), seated=1, indoors=indoors)
     record(scenario, tmp_path / "p", form, None, Noise())
     record(scenario, tmp_path / "b", "boxes", None, Noise())

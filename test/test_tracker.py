@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 
-from crossview_core.people import Person
+from crossview_core.people import Angle, Person
 from crossview_core.step import Shot
 from wearer_id.perception.tracker import Tracker
 
@@ -48,3 +48,21 @@ def test_a_jerk_of_the_camera_by_one_persons_spacing_swaps_nobody():
     tracker = Tracker("top")
     assert numbers(tracker, 0, [at(200), at(245), at(290)], ground[:, :640]) == [1, 2, 3]
     assert numbers(tracker, 0.1, [at(155), at(200), at(245)], ground[:, 45:685]) == [1, 2, 3]
+
+
+def test_a_doubtful_newcomer_must_be_seen_twice():
+    tracker = Tracker("top")
+    steps = [[at(100)], *[[at(100), at(400, score=0.6)]] * 2]
+    assert [numbers(tracker, n / 10, people) for n, people in enumerate(steps)] == [
+        [1],
+        [1],
+        [1, 2],
+    ]
+
+
+def test_directions_are_steadied_on_the_circle_and_survive_a_flip():
+    tracker, heads = Tracker("fixed"), []
+    for n, (deg, std) in enumerate([(179, 15), (-179, 15), (178, 15), (0, 50), (-178, 15)]):
+        [person], _ = tracker.update(Shot(n / 10, (640, 360), None, [at(9, head=Angle(deg, std))]))
+        heads.append(abs(person.head.deg))
+    assert min(heads) > 177

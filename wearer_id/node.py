@@ -33,6 +33,8 @@ class Parameters(WearerSettings):
 
 class WearerNode(Node):
     def __init__(self, **options: Any) -> None:
+        # Inference has its own thread, so that pictures keep arriving and the newest win.
+        self._pool, self._stopping, self._step_s = ThreadPoolExecutor(1), Event(), 0.0
         super().__init__("wearer_id", **options)
         keep_large_buffers()
         parameters = declare_settings(self, Parameters)
@@ -46,9 +48,6 @@ class WearerNode(Node):
         self._wearers = self.create_publisher(msg.Wearers, "~/wearers", 10)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self.create_timer(1.0, self._report, clock=steady_clock())
-        # Inference has its own thread, so that pictures keep arriving and the newest win.
-        self._step_s, self._stopping = 0.0, Event()
-        self._pool = ThreadPoolExecutor(1)
         self._worker = self._pool.submit(self._work)
 
     def destroy_node(self) -> None:

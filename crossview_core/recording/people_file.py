@@ -14,8 +14,10 @@ UNSTATED_STD_DEG = 20.0
 def read_people(path: Path) -> dict[int, list[Person]]:
     """People by frame number, counted from 1."""
     frames: dict[int, list[Person]] = {}
-    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-        for line, row in enumerate(csv.reader(file), start=1):
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        for line, text in enumerate(file, start=1):
+            # Semicolons first, so that a decimal comma is refused and not misread.
+            [row] = csv.reader([text], delimiter=next((d for d in ";\t" if d in text), ","))
             cells = [cell.strip() for cell in row]
             if not any(cells) or cells[0].startswith("#") or cells[0].lower() == "frame":
                 continue

@@ -25,9 +25,9 @@ class Backgrounds:
             return _painted(self._textures, size, rng)
         if len(self.lures) and rng.random() < 0.7:
             photo, *spot = rng.choice(self.lures)
-            return _cut(self.photos[photo], size, rng, spot + rng.uniform(-0.25, 0.25, 2) * size)
+            return cut(self.photos[photo], size, rng, spot + rng.uniform(-0.25, 0.25, 2) * size)
         # Most of a photograph is plain; the busy parts are what fools a detector.
-        patches = [_cut(self.photos[i], size, rng) for i in rng.integers(len(self.photos), size=3)]
+        patches = [cut(self.photos[i], size, rng) for i in rng.integers(len(self.photos), size=3)]
         return max(patches, key=lambda patch: cv2.meanStdDev(patch)[1].sum())
 
 
@@ -46,7 +46,7 @@ def overhang(canvas: Picture, rng: Generator) -> Picture:
     return canvas
 
 
-def _cut(
+def cut(
     source: Picture, size: tuple[int, int], rng: Generator, middle: Array | None = None
 ) -> Picture:
     middle = rng.uniform(0, source.shape[1::-1]) if middle is None else middle
@@ -78,7 +78,7 @@ def _painted(textures: list[Picture], size: tuple[int, int], rng: Generator) -> 
 
 
 def _surface(textures: list[Picture], size: tuple[int, int], rng: Generator) -> Picture:
-    patch = _cut(textures[rng.integers(len(textures))], size, rng)
+    patch = cut(textures[rng.integers(len(textures))], size, rng)
     mean = np.array(cv2.mean(patch)[:3])
     tint = rng.uniform(50, 215) + rng.normal(0, rng.choice([4, 12, 35]), 3)
     contrast = rng.uniform(0.15, 1.4)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from itertools import islice
 
-import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -12,8 +11,10 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor
 
 from crossview_core.arrays import Array, Box
-from crossview_core.geometry import centres
+from crossview_core.geometry import box_iou
 from crossview_tools.simulation.assets import Assets
+from crossview_tools.training.backgrounds import cut
+from crossview_tools.training.canvas import degrade
 from crossview_tools.training.job import Job
 from crossview_tools.training.side_pictures import SideLabel, SidePictures
 from crossview_tools.training.top_pictures import TopLabel, TopPictures
@@ -26,16 +27,23 @@ from wearer_id.perception.crops import (
     overhead_window,
     square_window,
 )
+from wearer_id.perception.detections import resized
+from wearer_id.perception.folding import fold_batch_norms
+from wearer_id.perception.runtime import Runtime
+from wearer_id.perception.top_network import COARSEST_STRIDE, TopNetwork, decode
+from wearer_id.perception.weights import load_weights
 
 Example = dict[str, Array]
 Table = dict[str, Tensor]
-Source = Callable[[Assets, Generator, int], Iterator[Example]]
+Source = Callable[[Assets, Job, Generator, int], Iterator[Example]]
 
 CHUNK = 32
 SHARD = 2000
+DETECTOR_PIXELS_PER_M = 40
+DECOY_SCORE, DECOYS = 0.06, 2
 
 
-def side_examples(assets: Assets, rng: Generator, _: int) -> Iterator[Example]:
+def side_examples(assets: Assets, job: Job, rng: Generator, count: int) -> Iterator[Example]:
     pictures = SidePictures(assets, rng)
     while True:
         picture, label = pictures.compose()
@@ -49,8 +57,11 @@ def side_examples(assets: Assets, rng: Generator, _: int) -> Iterator[Example]:
         }
 
 
-def overhead_examples(assets: Assets, rng: Generator, count: int) -> Iterator[Example]:
-    pictures = TopPictures(assets, rng, count // 6 + 1)
+def overhead_examples(assets: Assets, job: Job, rng: Generator, count: int) -> Iterator[Example]:
+    """People, and decoys: the shipped detector's mistakes, which this network is there to catch."""
+    pictures = TopPictures(assets, rng, count // 8 + 1)
+    detector = job.runtime.adopt(fold_batch_norms(load_weights(TopNetwork(), "top_detector")))
+    photos = pictures.backgrounds.photos
     while True:
         pixels_per_m = np.exp(rng.uniform(np.log(28), np.log(120)))
         picture, labels = pictures.compose(int(4 * pixels_per_m), pixels_per_m, rng)
@@ -58,9 +69,13 @@ def overhead_examples(assets: Assets, rng: Generator, count: int) -> Iterator[Ex
             window = overhead_window(_roughened(label.box, rng))
             foot = ((label.foot - window[:2]) / window[2]).clip(-0.5, 1.5).astype(np.float32)
             yield _example(picture, label, window, SQUARE_CROP) | {"place": foot}
-        decoy = _decoy(picture, labels, pixels_per_m, rng)
-        nothing = {"place": np.zeros(2, np.float32), "person": np.array(0, np.float32)}
-        yield _example(picture, decoy, overhead_window(decoy.box), SQUARE_CROP) | nothing
+        scale = DETECTOR_PIXELS_PER_M / pixels_per_m
+        if photos and rng.random() < 0.25:
+            bare = cut(photos[rng.integers(len(photos))], (320, 320), rng)
+            picture, scale, labels = degrade(bare, rng), 1, []
+        for decoy in _decoys(detector, job.runtime, picture, scale, labels):
+            nothing = {"place": np.zeros(2, np.float32), "person": np.array(0, np.float32)}
+            yield _example(picture, decoy, overhead_window(decoy.box), SQUARE_CROP) | nothing
 
 
 @torch.no_grad()
@@ -70,7 +85,7 @@ def encode(source: Source, assets: Assets, count: int, name: str, job: Job) -> l
     for start in track(range(0, count, SHARD), f"Rendering {name} examples"):
         path, size = job.progress / f"{name}{start}.safetensors", min(SHARD, count - start)
         if not path.exists():
-            examples = islice(source(assets, job.rng(name, start), size), size)
+            examples = islice(source(assets, job, job.rng(name, start), size), size)
             chunks = []
             while chunk := list(islice(examples, CHUNK)):
                 table = {
@@ -103,19 +118,16 @@ def _example(
     }
 
 
-def _decoy(picture: Array, people: list[TopLabel], pixels_per_m: float, rng: Generator) -> TopLabel:
-    """The most striking blob of a person's size that is no person."""
-    small = cv2.resize(picture, (32, 32), interpolation=cv2.INTER_AREA).astype(np.float32)
-    contrast = abs(cv2.GaussianBlur(small, (0, 0), 1.2) - cv2.GaussianBlur(small, (0, 0), 3.5))
-    spots = (np.indices((32, 32))[::-1].reshape(2, -1).T + 0.5) * len(picture) / 32
-    clear = np.ones(len(spots), bool)
-    for person in people:
-        box = np.array(person.box)
-        clear &= (abs(spots - centres(box)) > box[2:] / 2 + 0.35 * pixels_per_m).any(axis=1)
-    spot = spots[np.argmax(contrast.sum(axis=2).ravel() * clear)]
-    sides = pixels_per_m * np.exp(rng.normal(-0.35, 0.3, 2))
-    box = tuple(np.append(spot - sides / 2, sides).tolist())
-    return TopLabel(box, np.zeros(picture.shape[:2], bool), spot, 0, 0)
+def _decoys(
+    detector: TopNetwork, runtime: Runtime, picture: Array, scale: float, people: list[TopLabel]
+) -> list[TopLabel]:
+    """What the detector likes best, of all that is no person."""
+    small = resized(picture, scale, COARSEST_STRIDE)
+    found = decode(detector(runtime.upload([small]))[0], DECOY_SCORE).cpu().numpy()
+    boxes = found[np.argsort(-found[:, 4]), :4] * len(picture) / len(small)
+    clear = box_iou(boxes, [person.box for person in people]).max(axis=1, initial=0) < 0.1
+    nothing = np.zeros(picture.shape[:2], bool)
+    return [TopLabel(tuple(box), nothing, box[:2], 0, 0) for box in boxes[clear][:DECOYS]]
 
 
 def _unit_vector(degrees: float) -> Array:

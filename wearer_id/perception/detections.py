@@ -25,7 +25,7 @@ def resized(picture: Picture, scale: float, multiple: int = 1) -> Picture:
 def as_people(
     boxes: Array, scores: Array, picture: Picture, confident: float, max_overlap: float
 ) -> list[Person]:
-    """Cuts the boxes to the picture and drops duplicates. `confident` becomes CONFIDENT."""
+    """Best first, cut to the picture, without duplicates. `confident` becomes CONFIDENT."""
     size = picture.shape[1::-1]
     corners = boxes[:, :2].clip(0, size)
     boxes = np.c_[corners, (boxes[:, :2] + boxes[:, 2:]).clip(0, size) - corners]

@@ -12,10 +12,11 @@ from crossview_core.people import Person
 from crossview_core.rig import Rig
 from crossview_core.step import Shot
 from wearer_id.perception.crop_reader import CropReader, Reading
+from wearer_id.perception.detectors import Detectors
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.segmenters import load_segmenter
 from wearer_id.perception.side_detector import SideDetector
-from wearer_id.perception.soft_mask import separate_masks
+from wearer_id.perception.soft_mask import distinct, separate_masks
 from wearer_id.perception.top_detector import TopDetector
 from wearer_id.perception.top_network import TopNetwork
 from wearer_id.perception.weights import load_weights
@@ -33,37 +34,39 @@ class Networks:
         folder = Path(settings.weights) if settings.weights else None
         if folder and not any(folder.glob("*.safetensors")):
             raise InputError(f"{folder} holds no .safetensors; 'crossview train' writes them")
-        self._top_views = {name for name, camera in rig.cameras.items() if camera.role == "top"}
-        detected = {name for name, camera in rig.cameras.items() if not camera.people}
-        self._top = None
-        if detected & self._top_views:
-            self._top = TopDetector(runtime, load_weights(TopNetwork(), "top_detector", folder))
-        self._side = (
-            SideDetector(runtime, settings.detector) if detected - self._top_views else None
-        )
+        self._roles = {name: camera.role for name, camera in rig.cameras.items()}
+        self._detectors = None
+        if not all(camera.people for camera in rig.cameras.values()):
+            top = TopDetector(runtime, load_weights(TopNetwork(), "top_detector", folder))
+            self._detectors = Detectors(self._roles, top, SideDetector(runtime, settings.detector))
         self._reader = CropReader(runtime, folder)
         self._segmenter = load_segmenter(settings.masks, runtime) if settings.masks else None
         log.info("Running the networks on %s", runtime)
 
     def reset(self) -> None:
-        if self._top:
-            self._top.reset()
+        if self._detectors:
+            self._detectors.reset()
 
     @torch.inference_mode()
     def see(self, shots: dict[str, Shot]) -> dict[str, list[Reading]]:
         """For every shot with a picture: its own people, or else the detected ones, read."""
         pictures = {name: shot.picture for name, shot in shots.items() if shot.picture is not None}
+        detected, unchecked = {}, set()
+        if self._detectors:
+            unknown = {name: p for name, p in pictures.items() if shots[name].people is None}
+            detected = self._detectors.detect(unknown)
+            unchecked = detected.keys() - self._detectors.tiled
         readings = {}
-        for from_above, detector in ((True, self._top), (False, self._side)):
-            names = [name for name in pictures if (name in self._top_views) == from_above]
-            unknown = {name: pictures[name] for name in names if shots[name].people is None}
-            detected = detector.detect(unknown) if detector else {}
+        for from_above in (True, False):
+            names = [name for name in pictures if (self._roles[name] == "top") == from_above]
             people = {name: detected.get(name) or shots[name].people or [] for name in names}
             subjects = [(pictures[name], person) for name in names for person in people[name]]
             results = iter(self._reader.read(subjects, from_above))
             for name in names:
                 read = [next(results) for _ in people[name]]
-                readings[name] = _second_guessed(read) if name in detected else read
+                if name in unchecked:
+                    read = _second_guessed(read)
+                readings[name] = _distinct(read, shots[name].size) if name in detected else read
         return readings
 
     @torch.inference_mode()
@@ -77,6 +80,13 @@ class Networks:
             soft = [by_box[box] for box in boxes]
         masks = separate_masks(soft, boxes, shot.size)
         return [replace(person, mask=mask) for person, mask in zip(people, masks, strict=True)]
+
+
+def _distinct(readings: list[Reading], size: tuple[int, int]) -> list[Reading]:
+    """Two boxes may overlap little and still hold the same person."""
+    ranked = sorted(readings, key=lambda reading: -reading.person.score)
+    kept = distinct([r.mask for r in ranked], [r.person.box for r in ranked], size)
+    return [ranked[index] for index in kept]
 
 
 def _second_guessed(readings: list[Reading]) -> list[Reading]:

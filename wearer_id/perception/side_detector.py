@@ -14,7 +14,7 @@ from wearer_id.perception.weights import from_hub
 
 CPU_PIXELS = 704 * 384
 FULL_PIXELS = 1066 * 600
-DOUBTFUL, CONFIDENT = 0.4, 0.85
+DOUBTFUL, CONFIDENT = 0.6, 0.93
 MAX_OVERLAP = 0.6
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from crossview_core.arrays import Array, Box
 from crossview_core.geometry import box_iou
 from crossview_core.mask import Mask
 from wearer_id.perception.crops import crop
+
+OWN_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,23 @@ def separate_masks(
         Mask.of(pixels, left, top) if pixels.any() else None
         for pixels, (left, top, _, _) in zip(won, areas, strict=True)
     ]
+
+
+def distinct(soft: Sequence[SoftMask], boxes: Sequence[Box], size: tuple[int, int]) -> list[int]:
+    """Of masks in order of trust, those that are not mostly part of an earlier one."""
+    areas = [_whole_pixels(box, size) for box in boxes]
+    touching = np.tril(box_iou(areas, areas), -1) > 0
+    pixels = cache(lambda index: _resampled(soft[index], areas[index]) > 0)
+    kept: list[int] = []
+    for index, area in enumerate(areas):
+        if rivals := [other for other in kept if touching[index, other]]:
+            own = pixels(index).copy()
+            for other in rivals:
+                own[_shared(area, areas[other])] &= ~pixels(other)[_shared(areas[other], area)]
+            if own.sum() <= OWN_SHARE * pixels(index).sum():
+                continue
+        kept.append(index)
+    return kept
 
 
 def _whole_pixels(box: Box, size: tuple[int, int]) -> tuple[int, int, int, int]:

@@ -15,6 +15,7 @@ DOUBTFUL, CONFIDENT = 0.2, 0.4
 MAX_OVERLAP = 0.5
 PERSON_SIZES_PX = (112, 70, 44, 28, 18)
 """The sizes that the scale search tries."""
+MAX_CANDIDATES = 200
 MAX_PIXELS = 3840 * 2160
 FRAMES_BETWEEN_SEARCHES = 30
 
@@ -43,7 +44,9 @@ class TopDetector:
         for name, rows in found.items():
             self._follow(self._zooms[name], rows, pictures[name])
         return {
-            name: as_people(rows[:, :4], rows[:, 4], pictures[name], CONFIDENT, MAX_OVERLAP)
+            name: as_people(rows[:, :4], rows[:, 4], pictures[name], CONFIDENT, MAX_OVERLAP)[
+                :MAX_CANDIDATES
+            ]
             for name, rows in found.items()
         }
 

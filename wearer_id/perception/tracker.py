@@ -1,6 +1,6 @@
 """Follows the people of one camera, at any frame rate and while the camera moves."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import numpy as np
@@ -13,12 +13,15 @@ from crossview_core.step import Shot
 from wearer_id.perception.camera_motion import CameraMotion
 from wearer_id.perception.crops import crop
 from wearer_id.perception.detections import CONFIDENT
+from wearer_id.perception.steady_angle import SteadyAngle
 
 MEMORY_S = (2.0, 5.0)
 """How long an unseen track is kept; the longer time is for slow frame rates."""
 COAST_S = 0.5
 """For this long, a top or fixed view still reports a person whom its detector misses."""
 COASTING_SCORE = 0.25
+CLEAR, ESTABLISHED, FADED = 0.85, 0.7, 0.42
+TRUST_RATE = 0.15
 GATE = 12.0
 VELOCITY_LAG_S = 0.3
 COLOUR_STD = 16.0
@@ -34,11 +37,16 @@ class _Track:
     colours: Array | None
     seen_at: float
     sightings: int = 0
+    trust: float = 0.0
+    """A running mean of its scores."""
+    shown: bool = False
+    head: SteadyAngle = field(default_factory=SteadyAngle)
+    torso: SteadyAngle = field(default_factory=SteadyAngle)
 
 
 class Tracker:
     def __init__(self, role: Role, trusting: bool = False) -> None:
-        """A trusting tracker reports every detection, whatever its score."""
+        """A trusting tracker reports every detection as it is given."""
         self._role, self._trusting = role, trusting
         self._motion = None if role == "fixed" else CameraMotion()
         self._tracks: list[_Track] = []
@@ -47,7 +55,7 @@ class Tracker:
 
     def update(self, shot: Shot) -> tuple[list[Person], list[Person]]:
         """The detected people with their track numbers, and those missed just now."""
-        people = shot.people or []
+        people, first_frame = shot.people or [], not self._tracks
         memory_s = np.clip(1.5 * (shot.t - self._t), *MEMORY_S)
         self._tracks = [track for track in self._tracks if shot.t - track.seen_at <= memory_s]
         camera_known = self._predict(shot)
@@ -62,8 +70,18 @@ class Tracker:
                     continue
                 track = _Track(next(self._numbers), person.track, box, np.zeros(2), None, shot.t)
                 self._tracks.append(track)
-            _correct(track, box, colours[index], shot.t)
-            seen.append(replace(person, track=track.number))
+            _correct(track, person, colours[index], shot.t)
+            # A newcomer must be clear or be seen twice, unless there was no earlier chance.
+            needed = CONFIDENT if first_frame or track.sightings > 1 else CLEAR
+            track.shown = self._trusting or track.trust >= (FADED if track.shown else needed)
+            if not self._trusting:
+                head, torso = (
+                    track.head.update(shot.t, person.head),
+                    track.torso.update(shot.t, person.torso),
+                )
+                person = replace(person, head=head, torso=torso)
+            if track.shown:
+                seen.append(replace(person, track=track.number))
         return seen, [
             Person(tuple(track.box.tolist()), COASTING_SCORE, track.number)
             for track in self._tracks
@@ -116,18 +134,22 @@ class Tracker:
             difference = np.abs(now - np.array([track.colours for track in tracks])).mean(axis=2)
             cost += np.minimum((difference / COLOUR_STD) ** 2, GATE / 2)
         doubt = np.array([1 - people[row].score for row in rows])[:, None]
-        pairs = best_pairs(GATE - cost - 4 * doubt)
+        doubt = doubt + [1 - track.trust * min(track.sightings / 5, 1) for track in tracks]
+        pairs = best_pairs(GATE - cost - 3 * doubt)
         return matches | {rows[row]: tracks[column] for row, column in pairs.items()}
 
     def _coasts(self, track: _Track, shot: Shot) -> bool:
         inside = (track.box[:2] > 1).all() and (
             track.box[:2] + track.box[2:] < np.subtract(shot.size, 1)
         ).all()
+        established = track.sightings >= 4 and track.trust >= ESTABLISHED
         recent = 0 < shot.t - track.seen_at <= COAST_S
-        return bool(self._role != "body" and track.sightings >= 3 and recent and inside)
+        return bool(self._role != "body" and established and recent and inside)
 
 
-def _correct(track: _Track, box: Array, colours: Array | None, t: float) -> None:
+def _correct(track: _Track, person: Person, colours: Array | None, t: float) -> None:
+    box = np.array(person.box, float)
+    track.trust += (person.score - track.trust) * max(TRUST_RATE, 1 / (track.sightings + 1))
     surprise = centres(box) - centres(track.box)
     track.velocity = track.velocity + surprise / (t - track.seen_at + 2 * VELOCITY_LAG_S)
     if colours is not None:

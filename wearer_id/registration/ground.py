@@ -18,6 +18,9 @@ from wearer_id.registration.top_view import TopView
 OWN_POSE = np.array([0, 0, np.pi / 2, 0, 0, 0])
 SAME_PERSON_M = 1.0
 """Somebody unlinked this near a known person is more likely a failed link than a newcomer."""
+POSE_ERROR = 0.06
+"""What a fitted pose adds to a place's doubt, per metre from the camera."""
+BEYOND_DOUBT = 0.95
 FAMILIAR_LOG_ODDS = 1.5
 
 
@@ -70,11 +73,15 @@ class GroundBuilder:
             if placement.pose is not None:
                 poses[name] = placement.pose
                 points = seen.on_ground(placement.pose)[rest]
-                std = 1.5 * self._planes[name].places()[1][rest]
+                own_points, own_std = self._planes[name].places()
+                std = (own_std + POSE_ERROR * np.linalg.norm(own_points, axis=1))[rest]
                 apart = cdist(points, layout.points).min(axis=1) > np.maximum(
-                    SAME_PERSON_M, 2 * std
+                    SAME_PERSON_M, 1.5 * std
                 )
-                presence = _presence(views[name])[rest] * np.where(layout.covers(points), 0.5, 1)
+                presence = _presence(views[name])[rest]
+                # Where the ground camera sees too, only a beyond-doubt detection overrules it.
+                scores = np.array([person.score for person in views[name].people])[rest]
+                apart &= ~layout.covers(points) | (scores > BEYOND_DOUBT)
                 layout = _extended(layout, points[apart], std[apart], presence[apart])
                 placed += [[tracks[index]] for index in rest[apart]]
                 rest = rest[~apart]

@@ -8,6 +8,7 @@ OUT_OF_VIEW = 0.15
 """The share of wearers who are in no top or fixed view, before any evidence."""
 CHANGES_PER_S = 0.01
 """How often the answer changes unseen: tracks swap, or the camera is handed on."""
+RETURN_S = 20.0
 STRONGEST_EVIDENCE = 8.0
 """No single picture is trusted beyond these log odds."""
 
@@ -18,12 +19,21 @@ class WearerBelief:
     def __init__(self) -> None:
         self._ids: list[int] = []
         self.probabilities = np.ones(1)
+        self._away: dict[int, float] = {}
+        """Each missing person's share of the last state, which they get back if they return."""
 
     def advance(self, ids: list[int], elapsed_s: float) -> None:
         """Moves the belief to the people who are there now."""
         before = dict(zip(self._ids, self.probabilities, strict=False))
+        share_away = self.probabilities[-1] * np.exp(-elapsed_s / RETURN_S)
+        before |= {person: share * share_away for person, share in self._away.items()}
         kept = np.array([before.get(person, 0.0) for person in ids])
         outside = max(1 - kept.sum(), 0.0)
+        self._away = {
+            person: before[person] / outside
+            for person in before.keys() - set(ids)
+            if before[person] > 1e-3 and outside
+        }
         # Whoever is out of view, or just lost their track, may be one of the newcomers.
         new = np.array([person not in before for person in ids], float)
         entering = (1 - OUT_OF_VIEW) * new / max(len(ids), 1)
