@@ -5,13 +5,21 @@ import numpy as np
 from crossview_core.arrays import Array
 from wearer_id.registration.facing import Facing, direction_log_odds
 from wearer_id.registration.fitting import HEADING, NOBODY, SCALE, Fits, Fitter
-from wearer_id.registration.guessing import Calibration, free_guesses, released, worn_guesses
+from wearer_id.registration.guessing import (
+    Calibration,
+    adopted,
+    free_guesses,
+    released,
+    worn_guesses,
+)
 from wearer_id.registration.layout import Layout, Sighting
 from wearer_id.registration.placement import Placement, agreed_placement
 from wearer_id.registration.wearer_belief import WearerBelief
 
 INDEPENDENT_S = 0.5
 """Pictures closer together than this repeat each other's errors."""
+LEADS = 4
+"""How many of the best worn guesses also start a free one, and the reverse."""
 FEW = 3
 NEW_SIDE, NEW_LOG_DEPTH = 0.25, 0.25
 """With few people in sight, one of them must move this far before the view counts again."""
@@ -33,7 +41,7 @@ class BodyCamera:
 
     def forget_ground(self) -> None:
         self._calibration: Calibration | None = None
-        self._heading, self._heading_at = 0.0, -np.inf
+        self._last_pose, self._placed_at = np.zeros((0, 6)), -np.inf
 
     def place(
         self,
@@ -49,8 +57,12 @@ class BodyCamera:
         known = self._calibration or Calibration.unlearned(seen, layout)
         fitter = Fitter(seen, layout, familiar)
         worn = worn_guesses(seen, layout, known, fitter)
-        free = free_guesses(seen, layout, known, fitter) + released(worn.poses[:4], known)
-        fits = fitter.refine(worn + free)
+        free = free_guesses(seen, layout, known, fitter)
+        leads = np.vstack([self._last_pose, free.poses[:LEADS]])
+        worn += adopted(leads, layout, known)
+        fits = fitter.refine(
+            worn + free + released(np.vstack([self._last_pose, worn.poses[:LEADS]]), known)
+        )
         evidence = fits.evidence + facing.evidence(fits, seen)
         strangers = fitter.chance_evidence + LOG_ODDS_OF_STRANGERS_ONLY
 
@@ -81,8 +93,10 @@ class BodyCamera:
         return weight
 
     def _continuity(self, t: float, fits: Fits) -> Array:
-        std = 0.05 + TURN_STD_PER_S * min(t - self._heading_at, 100)
-        return direction_log_odds(fits.poses[:, HEADING] - self._heading, std, trust=0.9)
+        std = 0.05 + TURN_STD_PER_S * min(t - self._placed_at, 100)
+        return direction_log_odds(
+            fits.poses[:, HEADING] - self._last_pose[:, HEADING].sum(), std, trust=0.9
+        )
 
     def _remember(self, t: float, placement: Placement, known: Calibration) -> None:
         assert placement.pose is not None
@@ -90,12 +104,12 @@ class BodyCamera:
             len(placement.links) >= LINKS_TO_CALIBRATE
             and self.belief.probabilities[:-1].max() > 0.95
         ):
-            rate = -np.expm1(-min(t - self._heading_at, 0.5) / CALIBRATION_LAG_S)
+            rate = -np.expm1(-min(t - self._placed_at, 0.5) / CALIBRATION_LAG_S)
             self._calibration = Calibration(
                 known.mean + rate * (placement.pose[SCALE:] - known.mean),
                 known.std + rate / 2 * (CALIBRATED_STD - known.std),
             )
-        self._heading, self._heading_at = placement.pose[HEADING], t
+        self._last_pose, self._placed_at = placement.pose[None], t
 
 
 def _with_coincidence(per_owner: Array, fits: Fits, evidence: Array) -> Array:

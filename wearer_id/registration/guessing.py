@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from crossview_core.arrays import Array
 from wearer_id.registration.fitting import NOBODY, SCALE, Fitter, Guesses
@@ -59,6 +60,15 @@ def released(poses: Array, known: Calibration) -> Guesses:
     """These poses as starting points for a camera that may be anywhere."""
     anywhere = np.full(len(poses), ANYWHERE_STD_M)
     return _with_priors(poses, np.full(len(poses), NOBODY), anywhere, known)
+
+
+def adopted(poses: Array, layout: Layout, known: Calibration) -> Guesses:
+    """These poses as starting points for those nearby, whose own place may be far off."""
+    std = np.hypot(layout.std, CAMERA_OFFSET_M)
+    rows, owners = np.nonzero(cdist(poses[:, :2], layout.points) < 3.5 * std)
+    guesses = _with_priors(poses[rows], owners, std[owners], known)
+    guesses.prior_mean[:, :2] = layout.points[owners]
+    return guesses
 
 
 def _guesses(
