@@ -5,6 +5,7 @@ from typing import NamedTuple
 from co_interest.crf import solve_window
 from co_interest.energies import Candidates, candidates
 from co_interest.looks import fuse_looks
+from co_interest.online import AttentionFilter
 from co_interest.settings import InterestSettings
 from crossview_core.people import Angle
 from crossview_core.scene import Attention, Scene
@@ -21,16 +22,19 @@ class _Frame(NamedTuple):
 class InterestPipeline:
     """Answers every scene exactly once, in order.
 
-    Windows follow each other, as in the paper, and are answered when they close. A sliding window
-    instead ends at the newest scene, which is answered at once.
+    The online method answers at once. The paper's windows follow each other, and are answered when
+    they close; a sliding one instead ends at the newest scene, which is answered at once.
     """
 
     def __init__(self, settings: InterestSettings | None = None, sliding: bool = False) -> None:
         self._settings, self._sliding = settings or InterestSettings(), sliding
         self._window: list[_Frame] = []
+        self._filter = AttentionFilter(self._settings.theta_deg)
 
     def update(self, scene: Scene) -> list[Attention]:
         looks = fuse_looks(scene)
+        if self._settings.method == "online":
+            return [Attention(scene, looks, self._filter.update(scene, looks))]
         frame = _Frame(scene, looks, candidates(scene, looks, self._settings.theta_deg))
         oldest = scene.t - self._settings.window_s + STAMP_ROUNDING_S
         current = [f for f in self._window if oldest < f.scene.t <= scene.t]
@@ -42,9 +46,9 @@ class InterestPipeline:
         return answers
 
     def flush(self) -> list[Attention]:
-        """Closes the window, and answers the scenes that were waiting for that."""
+        """Answers the scenes that were waiting, and forgets the past."""
         answers = [] if self._sliding else self._solve()
-        self._window = []
+        self._window, self._filter = [], AttentionFilter(self._settings.theta_deg)
         return answers
 
     def _solve(self) -> list[Attention]:

@@ -10,6 +10,7 @@
 
 # /**/co_interest:
 #   ros__parameters:
-#     window_s: 3.0                   # steadier, and slower to follow a change
 #     theta_deg: 40.0
-#     delta: 0.4                      # for crowds in which fewer than half watch
+#     method: paper
+#     window_s: 3.0                   # paper: steadier, and slower to follow a change
+#     delta: 0.4                      # paper: for crowds in which fewer than half watch

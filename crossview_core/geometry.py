@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.optimize import linear_sum_assignment
+from scipy.special import i0e
 
 from crossview_core.arrays import Array
 
@@ -20,6 +21,13 @@ def bearing(start: ArrayLike, end: ArrayLike) -> Array:
     """The direction between (..., 2) points on the ground, where y points up."""
     offset = np.subtract(end, start)
     return np.degrees(np.arctan2(offset[..., 1], offset[..., 0]))
+
+
+def direction_log_odds(error: Array, std: Array | float, trust: float) -> Array:
+    """A von Mises that holds with probability `trust`, against a uniform. In radians."""
+    concentration = 1 / np.square(std)
+    expected = np.exp(concentration * (np.cos(error) - 1)) / i0e(concentration)
+    return np.log(trust * expected + 1 - trust)
 
 
 def as_boxes(boxes: ArrayLike) -> Array:

@@ -82,7 +82,8 @@ class LiveSync(Generic[Message]):
             alive = {name: feed for name, feed in self.feeds.items() if feed.alive(now)}
             if not alive:
                 return {}
-            self._align_clocks(alive)
+            if not self._rig.sets_offsets:
+                self._align_clocks(alive)
             leader = next(iter(alive.values()))
             for lead in reversed(leader.waiting):
                 t = lead.t + leader.shift

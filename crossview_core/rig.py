@@ -53,6 +53,11 @@ class Rig(_Section):
     fps: Annotated[float, Field(gt=0)] | None = None
 
     @property
+    def sets_offsets(self) -> bool:
+        """A user who corrects one clock is trusted about them all."""
+        return any(camera.offset_s for camera in self.cameras.values())
+
+    @property
     def ranked(self) -> list[str]:
         """Camera names in the order in which they lead: top, then fixed, then body."""
         return sorted(self.cameras, key=lambda name: ROLES_BY_RANK.index(self.cameras[name].role))

@@ -1,6 +1,7 @@
 """Reads a results file and a truth file, and scores one against the other."""
 
 import gzip
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -54,15 +55,19 @@ def evaluate(results: Path, truth: Path, rig: Path | None = None, top_iou: float
 def read_records(path: Path) -> Iterator[Record]:
     if not path.is_file():
         raise InputError(f"no file at {path}; give a .jsonl or .jsonl.gz file")
-    opener = gzip.open if path.suffix == ".gz" else open
-    with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
-        for number, line in enumerate(file, start=1):
-            try:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    number = 0
+    try:
+        with opener(path, "rt", encoding="utf-8-sig", errors="replace") as file:
+            for line in file:
+                number += 1
                 if line.strip():
                     yield _Line.model_validate_json(line).model_dump()
-            except ValidationError as error:
-                problem = error.errors()[0]
-                place = "".join(f"{part}: " for part in problem["loc"])
-                raise InputError(
-                    f"{path}, line {number}: {place}{problem['msg']}; each line is one step as JSON"
-                ) from error
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = "".join(f"{part}: " for part in problem["loc"])
+        raise InputError(
+            f"{path}, line {number}: {place}{problem['msg']}; each line is one step as JSON"
+        ) from error
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise InputError(f"{path} is not whole gzip after line {number}: {error}") from error

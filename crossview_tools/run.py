@@ -13,6 +13,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from co_interest.pipeline import InterestPipeline
+from co_interest.settings import InterestSettings
 from crossview_core.allocator import keep_large_buffers
 from crossview_core.errors import InputError
 from crossview_core.recording.recording import Recording
@@ -31,6 +32,7 @@ def run_recording(
     rig_file: Path | None,
     out: Path,
     settings: WearerSettings,
+    interest_settings: InterestSettings,
     single_frame: bool,
     with_video: bool,
     overwrite: bool,
@@ -47,7 +49,8 @@ def run_recording(
     inputs = [camera.video.resolve() for camera in recording.rig.cameras.values() if camera.video]
     if outputs[1].resolve() in inputs:
         raise InputError(f"{outputs[1]} is one of the rig's videos; choose another --out")
-    wearers, interest = WearerPipeline(recording.rig, settings), InterestPipeline()
+    wearers = WearerPipeline(recording.rig, settings)
+    interest = InterestPipeline(interest_settings)
     summary = Summary()
 
     with ExitStack() as stack:

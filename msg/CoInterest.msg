@@ -1,6 +1,6 @@
 # A person whom the others watch.
 int32 id
-# The mean attention that they got over the window, 0 to 1. It is not a probability.
+# 0 to 1; not calibrated. With the paper's method, their mean attention over the window.
 float32 confidence
 # The ids of those who have them in view.
 int32[] watchers

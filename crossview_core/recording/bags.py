@@ -94,13 +94,12 @@ def open_bag(path: Path, rig: Rig) -> dict[str, PictureSource]:
 
     lags = {
         name: median([arrival - t for t, arrival, _ in islice(stamped(topic), 5)] or [0])
-        - rig.cameras[name].offset_s
         for name, topic in topics.items()
     }
     leader = next(iter(topics))
     sources = {}
     for name, topic in topics.items():
-        shift = 0 if rig.cameras[name].offset_s else clock_shift(name, leader, lags)
+        shift = 0 if rig.sets_offsets else clock_shift(name, leader, lags)
         sources[name] = PictureSource(pictures(topic, shift), bag.counts[topic])
     return sources
 

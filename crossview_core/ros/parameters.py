@@ -2,7 +2,7 @@
 
 from typing import TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
 from rclpy.exceptions import ParameterException
 from rclpy.node import Node
@@ -24,4 +24,8 @@ def declare_settings(node: Node, kind: type[Settings]) -> Settings:
         except ParameterException as error:
             example = f"the default is {field['default']!r}"
             raise InputError(f"parameter '{name}': {first_line(error)}; {example}") from error
-    return kind(**values)
+    try:
+        return kind(**values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise InputError(f"parameter '{problem['loc'][0]}': {problem['msg']}") from error

@@ -9,11 +9,14 @@ import rclpy
 from rclpy.executors import ExternalShutdownException, SingleThreadedExecutor
 from rclpy.node import Node
 
-from crossview_core.errors import InputError
+from crossview_core.errors import InputError, first_line
 
 
 def spin(factories: Sequence[Callable[[], Node]], args: list[str] | None = None) -> None:
-    rclpy.init(args=args)
+    try:
+        rclpy.init(args=args)
+    except RuntimeError as error:
+        sys.exit(f"error: ROS cannot start: {first_line(error)}")
     log = logging.getLogger("crossview")
     log.handlers, log.propagate = [_RosLog()], False
     log.setLevel(logging.INFO)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from co_interest.settings import InterestSettings
 from crossview_tools.commands.options import (
     DEFAULTS,
     Detector,
@@ -29,6 +30,7 @@ class WearerMethod(str, Enum):
 
 
 class CipMethod(str, Enum):
+    online = "online"
     paper = "paper"
 
 
@@ -44,7 +46,7 @@ def run(
     wearer_method: Annotated[
         WearerMethod, Option(help="How wearers are found.")
     ] = WearerMethod.layout,
-    cip_method: Annotated[CipMethod, Option(help="How the CIP is found.")] = CipMethod.paper,
+    cip_method: Annotated[CipMethod, Option(help="How the CIP is found.")] = CipMethod.online,
     forced_choice: Annotated[bool, described("forced_choice", "--forced-choice")] = False,
     plain: Annotated[bool, described("plain", "--plain")] = False,
     device: Device = DEFAULTS.device,
@@ -63,7 +65,8 @@ def run(
         forced_choice=forced_choice,
         plain=plain,
     )
-    print(run_recording(recording, rig, out, settings, single_frame, video, overwrite))
+    interest = InterestSettings(method=cip_method.value)
+    print(run_recording(recording, rig, out, settings, interest, single_frame, video, overwrite))
 
 
 def demo(

@@ -101,7 +101,8 @@ class SidePictures:
         if rng.random() < 0.08:
             # A picture that was cut to the box.
             picture = cv2.copyTo(
-                picture, cv2.rectangle(np.zeros(mask.shape, np.uint8), label.box, 1, -1)
+                picture,
+                cv2.rectangle(np.zeros(mask.shape, np.uint8), (left, top, width, height), 1, -1),
             )
         return picture, label
 

@@ -3,7 +3,8 @@
 import numpy as np
 
 from crossview_core.arrays import Array
-from wearer_id.registration.facing import Facing, direction_log_odds
+from crossview_core.geometry import direction_log_odds
+from wearer_id.registration.facing import Facing
 from wearer_id.registration.fitting import HEADING, NOBODY, SCALE, Fits, Fitter
 from wearer_id.registration.guessing import (
     Calibration,

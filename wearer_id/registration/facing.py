@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import i0e
 
 from crossview_core.arrays import Array
+from crossview_core.geometry import direction_log_odds
 from crossview_core.people import Angle
 from wearer_id.registration.fitting import HEADING, Fits
 from wearer_id.registration.layout import Sighting
@@ -35,13 +35,6 @@ class Facing:
         others = direction_log_odds(implied - self._looks[fits.matches], stds, TRUST)
         # People who watch the same thing face alike, so their agreement is not independent.
         return own + others.sum(axis=1) / np.sqrt(len(seen))
-
-
-def direction_log_odds(error: Array, std: Array | float, trust: float) -> Array:
-    """Against a uniform direction; a von Mises expectation holds with probability `trust`."""
-    concentration = 1 / np.square(std)
-    expected = np.exp(concentration * (np.cos(error) - 1)) / i0e(concentration)
-    return np.log(trust * expected + 1 - trust)
 
 
 def _radians(angles: Sequence[Angle | None]) -> Array:
