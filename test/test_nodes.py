@@ -133,7 +133,9 @@ def test_pictures_in_give_wearers_and_the_cip_back(tmp_path):
         assert looks.ground == "fixed1"
         assert [w.id for w in wearers.wearers] == [w.id for w in worn.values()]
 
-        _, looks, _ = cameras.show(steps[0])
+        for step in steps[:10:3]:
+            _, looks, _ = cameras.show(step)
+        assert looks.ground == "drone"
         assert looks.looks
         cameras.wait(lambda: "no pictures on /dead" in (tmp_path / "log").read_text())
         levels = {s.name: s.level for s in cameras.heard["/diagnostics"][-1].status}

@@ -91,14 +91,6 @@ def test_a_box_on_part_of_a_person_is_dropped_but_a_neighbour_is_not():
     assert distinct([whole] * 3, boxes, (20, 20)) == [0, 2]
 
 
-def test_a_fixed_view_of_tiny_people_is_read_in_tiles(demo):
-    rig, step, truth = demo
-    picture = np.pad(step.shots["fixed1"].picture, ((540, 540), (960, 960), (0, 0)), "edge")
-    true = [np.add(person["box"], (960, 540, 0, 0)) for person in truth["views"]["fixed1"]]
-    perception = Perception(Rig(cameras={"a": rig.cameras["fixed1"]}), WearerSettings())
-    assert len(match_boxes(perception.update({"a": Shot.of(0, picture)})["a"].boxes, true)) >= 6
-
-
 def masks_of_true_boxes(demo, masks):
     rig, step, truth = demo
     true = [person for person in truth["views"]["fixed1"] if not person.get("ignore")]

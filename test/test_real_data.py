@@ -1,5 +1,6 @@
 """Floors on real recordings. docs/figures.md says where they come from."""
 
+from co_interest.settings import InterestSettings
 from crossview_tools.evaluation import evaluate
 from crossview_tools.run import run_recording
 from wearer_id.settings import WearerSettings
@@ -7,7 +8,7 @@ from wearer_id.settings import WearerSettings
 
 def scores(recording, out, **options):
     out = out / recording.name
-    run_recording(recording, None, out, WearerSettings(), False, False, False)
+    run_recording(recording, None, out, WearerSettings(), InterestSettings(), False, False, False)
     return evaluate(out, recording / "truth.jsonl.gz", **options)
 
 

@@ -126,6 +126,13 @@ def test_cameras_on_different_clocks_pair_by_arrival(tmp_path, caplog):
     assert "43.0 s" in caplog.text
 
 
+def test_an_offset_on_the_leader_is_not_undone(tmp_path):
+    messages = [(t, 9 + n, 9 + n, numbered(n), "rgb8") for n in range(5) for t in ("/drone", "/me")]
+    rig = rig_file(tmp_path, TOPICS.replace("/drone", "/drone, offset_s: 3"))
+    steps = list(Recording(write_bag(tmp_path / "b", "MCAP", messages), rig).steps())
+    assert numbers(steps, "me") == [3, 4, None, None, None]
+
+
 def test_an_absent_topic_lists_the_present_ones(tmp_path):
     messages = [(topic, 1, 1, numbered(0), "rgb8") for topic in ("/drone", "/me/image")]
     with pytest.raises(InputError, match=r"'me'.* /me; .*/drone, /me/image"):

@@ -25,6 +25,10 @@ from wearer_id.perception.soft_mask import SoftMask
 from wearer_id.perception.weights import load_weights
 
 BATCH = 64
+MASK_LENIENCE = 0.5
+"""Overlap with the true mask is highest when pixels count from a little under even odds."""
+REAL_STD_DEG = 10.0
+"""The networks are calibrated on rendered people; real ones add about this much doubt."""
 
 Subject = tuple[Picture, Person]
 
@@ -72,7 +76,7 @@ class CropReader:
                 subjects, _angles(heads), _angles(torsos), points, strict=True
             )
         ]
-        masks = map(SoftMask, body.mask.cpu().numpy(), windows)
+        masks = map(SoftMask, body.mask.cpu().numpy() + MASK_LENIENCE, windows)
         return list(map(Reading, people, masks, opinions))
 
     def _crops(
@@ -86,4 +90,10 @@ def _angles(vectors: Tensor) -> list[Angle]:
     x, y = vectors.cpu().numpy().astype(float).T
     concentration = np.hypot(x, y).clip(1e-3)
     spread = np.sqrt(-2 * np.log(i1e(concentration) / i0e(concentration)))
-    return list(map(Angle, np.degrees(np.arctan2(y, x)).tolist(), np.degrees(spread).tolist()))
+    return list(
+        map(
+            Angle,
+            np.degrees(np.arctan2(y, x)).tolist(),
+            np.hypot(np.degrees(spread), REAL_STD_DEG).tolist(),
+        )
+    )

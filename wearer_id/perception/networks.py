@@ -12,7 +12,6 @@ from crossview_core.people import Person
 from crossview_core.rig import Rig
 from crossview_core.step import Shot
 from wearer_id.perception.crop_reader import CropReader, Reading
-from wearer_id.perception.detectors import Detectors
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.segmenters import load_segmenter
 from wearer_id.perception.side_detector import SideDetector
@@ -22,7 +21,7 @@ from wearer_id.perception.top_network import TopNetwork
 from wearer_id.perception.weights import load_weights
 from wearer_id.settings import WearerSettings
 
-OPINION_WEIGHT, NEUTRAL_OPINION = 0.3, 2.0
+OPINION_WEIGHT, NEUTRAL_OPINION = 0.15, 1.0
 LEAST_SCORE = 0.2
 
 log = logging.getLogger("crossview")
@@ -34,39 +33,37 @@ class Networks:
         folder = Path(settings.weights) if settings.weights else None
         if folder and not any(folder.glob("*.safetensors")):
             raise InputError(f"{folder} holds no .safetensors; 'crossview train' writes them")
-        self._roles = {name: camera.role for name, camera in rig.cameras.items()}
-        self._detectors = None
-        if not all(camera.people for camera in rig.cameras.values()):
-            top = TopDetector(runtime, load_weights(TopNetwork(), "top_detector", folder))
-            self._detectors = Detectors(self._roles, top, SideDetector(runtime, settings.detector))
+        self._top_views = {name for name, camera in rig.cameras.items() if camera.role == "top"}
+        detected = {name for name, camera in rig.cameras.items() if not camera.people}
+        self._top, self._side = None, None
+        if detected & self._top_views:
+            self._top = TopDetector(runtime, load_weights(TopNetwork(), "top_detector", folder))
+        if detected - self._top_views:
+            self._side = SideDetector(runtime, settings.detector)
         self._reader = CropReader(runtime, folder)
         self._segmenter = load_segmenter(settings.masks, runtime) if settings.masks else None
         log.info("Running the networks on %s", runtime)
 
     def reset(self) -> None:
-        if self._detectors:
-            self._detectors.reset()
+        if self._top:
+            self._top.reset()
 
     @torch.inference_mode()
     def see(self, shots: dict[str, Shot]) -> dict[str, list[Reading]]:
         """For every shot with a picture: its own people, or else the detected ones, read."""
         pictures = {name: shot.picture for name, shot in shots.items() if shot.picture is not None}
-        detected, unchecked = {}, set()
-        if self._detectors:
-            unknown = {name: p for name, p in pictures.items() if shots[name].people is None}
-            detected = self._detectors.detect(unknown)
-            unchecked = detected.keys() - self._detectors.tiled
         readings = {}
-        for from_above in (True, False):
-            names = [name for name in pictures if (self._roles[name] == "top") == from_above]
+        for from_above, detector in ((True, self._top), (False, self._side)):
+            names = [name for name in pictures if (name in self._top_views) == from_above]
+            unknown = {name: pictures[name] for name in names if shots[name].people is None}
+            detected = detector.detect(unknown) if detector else {}
             people = {name: detected.get(name) or shots[name].people or [] for name in names}
             subjects = [(pictures[name], person) for name in names for person in people[name]]
             results = iter(self._reader.read(subjects, from_above))
             for name in names:
-                read = [next(results) for _ in people[name]]
-                if name in unchecked:
-                    read = _second_guessed(read)
-                readings[name] = _distinct(read, shots[name].size) if name in detected else read
+                readings[name] = [next(results) for _ in people[name]]
+                if name in detected:
+                    readings[name] = _distinct(_second_guessed(readings[name]), shots[name].size)
         return readings
 
     @torch.inference_mode()

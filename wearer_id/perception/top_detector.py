@@ -11,7 +11,7 @@ from wearer_id.perception.folding import fold_batch_norms
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.top_network import COARSEST_STRIDE, TYPICAL_SIZE_PX, TopNetwork, decode
 
-DOUBTFUL, CONFIDENT = 0.2, 0.4
+DOUBTFUL, CONFIDENT = 0.25, 0.5
 MAX_OVERLAP = 0.5
 PERSON_SIZES_PX = (112, 70, 44, 28, 18)
 """The sizes that the scale search tries."""

@@ -1,0 +1,16 @@
+fps: 10.0
+cameras:
+  drone:
+    role: top
+    video: drone.mp4
+  body1:
+    role: body
+    hfov_deg: 88
+    video: body1.mp4
+  body2:
+    role: body
+    hfov_deg: 85
+    video: body2.mp4
+  fixed1:
+    role: fixed
+    video: fixed1.mp4
