@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 
 from crossview_core.scene import Attention
 
-LISTED = 3
+LISTED = 5
 
 
 class Summary:
@@ -44,5 +44,6 @@ class Summary:
         shares = [
             f"{no_answer if person is None else f'person {person}'} ({count / self.steps:.0%})"
             for person, count in counts.most_common()
+            if count >= 0.005 * self.steps
         ]
         return ", ".join(shares[:LISTED] + ["others"] * (len(shares) > LISTED))

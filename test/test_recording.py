@@ -112,6 +112,7 @@ def test_bags_pair_by_stamp_not_by_arrival(tmp_path, container, name, inner, enc
     bag = write_bag(tmp_path / name, container, sorted(messages, key=lambda m: m[1]))
     steps = list(Recording(bag / inner, rig_file(tmp_path, TOPICS)).steps())
     assert numbers(steps, "drone") == numbers(steps, "me") == [0, 1, 2, 3]
+    assert [step.shots["me"].t for step in steps] == [0, 0.1, 0.2, 0.3]
     assert np.array_equal(steps[2].shots["me"].picture, numbered(2))
 
 

@@ -67,7 +67,7 @@ class _McapFile:
 
 
 def open_bag(path: Path, rig: Rig) -> dict[str, PictureSource]:
-    """Every camera's pictures, on one clock."""
+    """Every camera's pictures, on one clock that starts with the leader's first."""
     try:
         bag = _McapFile(path) if path.suffix == ".mcap" else _Rosbag(path)
     except Exception as error:  # Damage surfaces as each container's and codec's own error.
@@ -97,10 +97,11 @@ def open_bag(path: Path, rig: Rig) -> dict[str, PictureSource]:
         for name, topic in topics.items()
     }
     leader = next(iter(topics))
+    start = next((t for t, _, _ in stamped(topics[leader])), 0)
     sources = {}
     for name, topic in topics.items():
         shift = 0 if rig.sets_offsets else clock_shift(name, leader, lags)
-        sources[name] = PictureSource(pictures(topic, shift), bag.counts[topic])
+        sources[name] = PictureSource(pictures(topic, shift - start), bag.counts[topic])
     return sources
 
 

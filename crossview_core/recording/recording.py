@@ -82,8 +82,10 @@ def _picture_frames(
     def load(t: float, number: int, decode: Callable[[], Picture]) -> Shot:
         return Shot.of(t, decode(), None if people is None else people.get(number, []))
 
-    for number, (t, decode) in enumerate(source.pictures, start=1):
-        yield Frame(t + offset_s, partial(load, t + offset_s, number, decode))
+    for number, (own_t, decode) in enumerate(source.pictures, start=1):
+        # Whole microseconds, so that a bag and a video of the same frames give the same results.
+        t = round(own_t + offset_s, 6)
+        yield Frame(t, partial(load, t, number, decode))
 
 
 def _people_frames(
