@@ -21,7 +21,7 @@ CHANCE_PER_OBSERVER = 0.35
 COMMON_DIRECTIONS = np.arange(0, 360, 10)
 INDEPENDENT_S = 0.4
 CHANGES_PER_S = 0.15
-SURE = 0.7
+SURE = 0.85
 
 
 class AttentionFilter:

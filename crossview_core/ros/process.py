@@ -1,6 +1,7 @@
 """Runs nodes as a process: start, spin, and a clean end."""
 
 import logging
+import signal
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -37,6 +38,9 @@ def spin(factories: Sequence[Callable[[], Node]], args: list[str] | None = None)
             # A signal ends the context at once, under whatever call is running.
             if rclpy.ok():
                 raise
+        finally:
+            # A terminal and ros2 launch each send one; the second must not break the clean-up.
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 class _RosLog(logging.Handler):

@@ -25,6 +25,7 @@ from wearer_id.perception.soft_mask import SoftMask
 from wearer_id.perception.weights import load_weights
 
 BATCH = 64
+HARD_STD_DEG = 25.0
 MASK_LENIENCE = 0.5
 """Overlap with the true mask is highest when pixels count from a little under even odds."""
 REAL_STD_DEG = 10.0
@@ -49,12 +50,35 @@ class CropReader:
 
     def read(self, subjects: Sequence[Subject], from_above: bool) -> list[Reading]:
         """A head direction that a person already has is kept."""
+        readings = self._read(subjects, from_above, mirrored=False)
+        # The networks are not symmetric, so a mirrored look is a second try at a hard crop.
+        hard = [] if from_above else [i for i, r in enumerate(readings) if _is_hard(r.person)]
+        again = self._read([subjects[i] for i in hard], from_above, mirrored=True)
+        for index, (mirrored, _, _) in zip(hard, again, strict=True):
+            first = readings[index].person
+            head, torso = _merged(first.head, mirrored.head), _merged(first.torso, mirrored.torso)
+            readings[index] = readings[index]._replace(
+                person=replace(first, head=head, torso=torso)
+            )
+        return [
+            reading._replace(person=replace(reading.person, head=given.head or reading.person.head))
+            for reading, (_, given) in zip(readings, subjects, strict=True)
+        ]
+
+    def _read(self, subjects: Sequence[Subject], from_above: bool, mirrored: bool) -> list[Reading]:
         size = 1 if self._runtime.plain else BATCH
         batches = (subjects[start : start + size] for start in range(0, len(subjects), size))
-        return [reading for batch in batches for reading in self._read_batch(batch, from_above)]
+        return [r for batch in batches for r in self._read_batch(batch, from_above, mirrored)]
 
-    def _read_batch(self, subjects: Sequence[Subject], from_above: bool) -> list[Reading]:
-        windows = [(overhead_window if from_above else body_window)(p.box) for _, p in subjects]
+    def _read_batch(
+        self, subjects: Sequence[Subject], from_above: bool, mirrored: bool
+    ) -> list[Reading]:
+        def oriented(window: Box) -> Box:
+            left, top, width, height = window
+            return (left + width, top, -width, height) if mirrored else window
+
+        window_of = overhead_window if from_above else body_window
+        windows = [oriented(window_of(person.box)) for _, person in subjects]
         crops = self._crops(subjects, windows, SQUARE_CROP if from_above else BODY_CROP)
         body = (self._overhead if from_above else self._side)(self._backbone(crops), crops)
         places, frames = body.place.cpu().numpy(), np.array(windows)
@@ -64,14 +88,15 @@ class CropReader:
             opinions = self._overhead.is_person(body.summary)[:, 0].tolist()
         else:
             sides = np.exp(places[:, 2]) * frames[:, 3]
-            closer = [square_window(x, y, side) for (x, y), side in zip(points, sides, strict=True)]
+            closer = [
+                oriented(square_window(x, y, side))
+                for (x, y), side in zip(points, sides, strict=True)
+            ]
             features = self._backbone(self._crops(subjects, closer, SQUARE_CROP))
             heads, torsos = self._side.directions(body.summary, features)
             opinions = [None] * len(subjects)
         people = [
-            replace(
-                person, head=person.head or head, torso=torso, foot=(x, y) if from_above else None
-            )
+            replace(person, head=head, torso=torso, foot=(x, y) if from_above else None)
             for (_, person), head, torso, (x, y) in zip(
                 subjects, _angles(heads), _angles(torsos), points, strict=True
             )
@@ -84,6 +109,18 @@ class CropReader:
     ) -> Tensor:
         pairs = zip(subjects, windows, strict=True)
         return self._runtime.upload([crop(picture, window, size) for (picture, _), window in pairs])
+
+
+def _is_hard(person: Person) -> bool:
+    return any(angle and angle.std_deg > HARD_STD_DEG for angle in (person.head, person.torso))
+
+
+def _merged(plain: Angle | None, mirrored: Angle | None) -> Angle:
+    """The two errors are much alike, so agreement makes the result no surer than its parts."""
+    assert plain and mirrored
+    looks = ((plain.deg, plain.std_deg), (-mirrored.deg, mirrored.std_deg))
+    mean = np.mean([np.exp(1j * np.radians(deg)) / std**2 for deg, std in looks])
+    return Angle(float(np.degrees(np.angle(mean))), float(max(abs(mean), 1e-5) ** -0.5))
 
 
 def _angles(vectors: Tensor) -> list[Angle]:
