@@ -5,11 +5,11 @@ cameras:
     video: drone.mp4
   body1:
     role: body
-    hfov_deg: 88
+    hfov_deg: 98
     video: body1.mp4
   body2:
     role: body
-    hfov_deg: 85
+    hfov_deg: 86
     video: body2.mp4
   fixed1:
     role: fixed

@@ -29,7 +29,7 @@ class Videos:
         self.sources: dict[str, Record] = {name: {"video": f"{name}.mp4"} for name in world.mounts}
         self._videos = {
             name: stack.enter_context(
-                closing(VideoWriter(out / source["video"], world.scenario.size, 22, "medium"))
+                closing(VideoWriter(out / source["video"], world.scenario.size, 25, "medium"))
             )
             for name, source in self.sources.items()
         }
