@@ -32,12 +32,11 @@ class AttentionFilter:
 
     def update(self, scene: Scene, looks: dict[int, Angle]) -> list[CoInterest]:
         """A scene from before the last one starts afresh."""
-        elapsed, self._t = scene.t - self._t if scene.t > self._t else np.inf, scene.t
         ids = list(scene.places)
         observers = [person for person in ids if person in looks]
         if len(observers) < MIN_WATCHERS:
-            self._belief = {}
             return []
+        elapsed, self._t = scene.t - self._t if scene.t > self._t else np.inf, scene.t
         places = np.array([scene.places[person] for person in ids])
         starts = np.array([scene.places[person] for person in observers])[:, None]
         directions, stds = np.array([(looks[p].deg, looks[p].std_deg) for p in observers]).T[

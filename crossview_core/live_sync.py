@@ -116,7 +116,9 @@ class LiveSync(Generic[Message]):
 
 def _has_reached(feed: Feed[Message], t: float) -> bool:
     """Whether no frame that is still to come would be nearer to `t`."""
-    return feed.times[-1][0] + feed.shift + feed.period / 2 >= t
+    # By its stamps, as a replayed bag may arrive at any speed.
+    spacing = (feed.times[-1][0] - feed.times[0][0]) / max(len(feed.times) - 1, 1)
+    return feed.times[-1][0] + feed.shift + spacing / 2 >= t
 
 
 def _take_nearest(feed: Feed[Message], t: float) -> tuple[float, Message] | None:

@@ -54,6 +54,16 @@ def test_a_looping_bag_is_answered_again():
     assert [len(step) for now, step in steps if now >= 3.1] == [2] * 29
 
 
+def test_a_slow_replay_still_waits_for_the_other_camera():
+    sync = LiveSync(RIG)
+    for n in range(8):
+        sync.push("drone", 0.3 * n, n, now=0.9 * n)
+        early = sync.take(0.9 * n + 0.01)
+        sync.push("body1", 0.3 * n, n, now=0.9 * n + 0.02)
+        step = sync.take(0.9 * n + 0.03)
+    assert (early, ticks(step)) == ({}, {"drone": 7, "body1": 7})
+
+
 def test_memory_is_bounded_while_nothing_is_taken():
     sync, _ = play(30, lambda _, now: now, take_every=1000)
     assert len(sync.feeds["drone"].waiting) == MAX_WAITING

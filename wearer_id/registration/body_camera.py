@@ -22,7 +22,7 @@ INDEPENDENT_S = 0.5
 LEADS = 4
 """How many of the best worn guesses also start a free one, and the reverse."""
 FEW = 3
-NEW_SIDE, NEW_LOG_DEPTH = 0.25, 0.25
+NEW_SIDE, NEW_LOG_DEPTH = 0.4, 0.4
 """With few people in sight, one of them must move this far before the view counts again."""
 LOG_ODDS_PER_MATCH = 0.8
 LOG_ODDS_OF_STRANGERS_ONLY = -3.0
