@@ -49,7 +49,11 @@ class Feed(Generic[Message]):
 
     @property
     def lag(self) -> float:
-        return median(arrived - t for t, arrived in self.times) - self.shift
+        return median(self.lags)
+
+    @property
+    def lags(self) -> list[float]:
+        return [arrived - t - self.shift for t, arrived in self.times]
 
     def age(self, now: float) -> float:
         return now - self.times[-1][1] if self.times else float("inf")
@@ -103,7 +107,10 @@ class LiveSync(Generic[Message]):
         # A camera that is already in use keeps its clock, so that time does not jump.
         anchor = max(lags, key=lambda name: alive[name].used > 0, default="")
         for name in lags:
-            alive[name].shift += clock_shift(name, anchor, lags)
+            own, usual = alive[name].lags, alive[anchor].lags
+            # A stall or a slow replay moves the lags too, but leaves their ranges overlapping.
+            if max(min(own) - max(usual), min(usual) - max(own)) > 0:
+                alive[name].shift += clock_shift(name, anchor, lags)
 
     def _restart(self) -> None:
         if self._last_t is not None:

@@ -64,6 +64,16 @@ def test_a_slow_replay_still_waits_for_the_other_camera():
     assert (early, ticks(step)) == ({}, {"drone": 7, "body1": 7})
 
 
+def test_a_paused_replay_is_not_taken_for_another_clock():
+    sync = LiveSync(RIG)
+    for n in range(20):
+        for camera in ("drone", "body1"):
+            now = n / 10 + 5 * (n >= 10)
+            sync.push(camera, n / 10, n, now)
+            sync.take(now)
+            assert [feed.shift for feed in sync.feeds.values()] == [0, 0]
+
+
 def test_memory_is_bounded_while_nothing_is_taken():
     sync, _ = play(30, lambda _, now: now, take_every=1000)
     assert len(sync.feeds["drone"].waiting) == MAX_WAITING
