@@ -31,7 +31,9 @@ def write_bag(path, container, messages):
 def image_fields(picture, encoding):
     bgr = picture[..., ::-1]
     if encoding in ("png", "jpeg"):
-        data = cv2.imencode(f".{encoding}", bgr)[1].ravel()
+        data = cv2.imencode(
+            f".{encoding}", bgr, [cv2.IMWRITE_JPEG_QUALITY, 70] * (encoding == "jpeg")
+        )[1].ravel()
         return "sensor_msgs/msg/CompressedImage", {"format": encoding, "data": data}
     pixels = {"rgb8": picture, "bgr8": bgr, "bgra8": np.dstack([bgr, bgr[..., 0]])}[encoding]
     height, width, channels = pixels.shape

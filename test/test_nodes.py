@@ -79,13 +79,14 @@ class Cameras:
         for name in [name for name in step.shots if name not in without]:
             picture = step.shots[name].picture
             if ENCODINGS[name] != "jpeg":
-                # Small enough for Fast DDS's default shared memory.
-                picture = cv2.resize(picture, (480, 270), interpolation=cv2.INTER_AREA)
+                # A step's pictures must fit Fast DDS's default 0.5 MB of shared memory together.
+                picture = cv2.resize(picture, (352, 198), interpolation=cv2.INTER_AREA)
             fields = image_fields(picture, ENCODINGS[name])[1]
             fields["data"] = array.array("B", fields["data"].tobytes())
             messages[name] = self.publishers[name].msg_type(header=Header(stamp=stamp), **fields)
         for name, message in messages.items():
             self.publishers[name].publish(message)
+            time.sleep(0.01)
         answers = [self.heard[topic] for topic in list(OUTPUTS)[:3]]
         dropped_at = time.monotonic() + ANSWER_S
         self.wait(
