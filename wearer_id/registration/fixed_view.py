@@ -41,18 +41,22 @@ class FixedView:
             self._heads_and_feet.extend(whole)
             rays = np.array(self._heads_and_feet)
             self._mount = least_squares(_misfit, self._mount, loss="soft_l1", args=(rays,)).x
+        self._seen = self._measure()
 
     def places(self) -> tuple[Array, Array]:
         """Points, with the camera's foot as origin, and their standard deviations."""
-        seen = self.sighting()
+        seen = self._seen
         depth = np.exp(seen.log_depth)
         return np.c_[seen.side * depth, depth], np.hypot(0.12, 0.7 * depth * seen.log_depth_std)
 
     def borders(self) -> Array:
-        seen = self.sighting()
+        seen = self._seen
         return np.array([[1, seen.edge, 0], [-1, seen.edge, 0], [0, 1, -seen.reach[0]]])
 
     def sighting(self) -> Sighting:
+        return self._seen
+
+    def _measure(self) -> Sighting:
         lens, pitch, height = self._lens, self._mount[0], np.exp(self._mount[1])
         left, top, width, tall = self._boxes.T
         head, feet = np.tan((self._rays + pitch).clip(-1.4, 1.4)).T
