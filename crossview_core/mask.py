@@ -23,12 +23,30 @@ class Mask:
         encoded = coco.encode(np.asfortranarray(pixels, np.uint8))
         return cls(left, top, pixels.shape[1], pixels.shape[0], encoded["counts"].decode())
 
+    @classmethod
+    def from_coco(cls, mask: dict[str, Any]) -> "Mask":
+        height, width = mask["size"]
+        return cls(0, 0, width, height, mask["counts"])
+
+    @property
+    def area(self) -> int:
+        return int(coco.area({"size": [self.height, self.width], "counts": self.counts}))
+
     def pixels(self) -> Array:
         """(height, width) booleans."""
         return coco.decode({"size": [self.height, self.width], "counts": self.counts}).view(bool)
 
-    def in_picture(self, size: tuple[int, int]) -> dict[str, Any]:
-        """The COCO mask of a whole picture of this width and height."""
+    def whole(self, size: tuple[int, int]) -> Array:
+        """Ones and zeros over a whole picture of this width and height."""
         whole = np.zeros(size[::-1], np.uint8, order="F")
         whole[self.top : self.top + self.height, self.left : self.left + self.width] = self.pixels()
-        return {"size": [size[1], size[0]], "counts": Mask.of(whole).counts}
+        return whole
+
+    def in_picture(self, size: tuple[int, int]) -> dict[str, Any]:
+        """The COCO mask of that whole picture."""
+        fills = (self.width, self.height) == size
+        counts = self.counts if fills else Mask.of(self.whole(size)).counts
+        return {"size": [size[1], size[0]], "counts": counts}
+
+    def iou(self, other: "Mask", size: tuple[int, int]) -> float:
+        return float(coco.iou([self.in_picture(size)], [other.in_picture(size)], [False])[0][0])

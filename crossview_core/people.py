@@ -15,6 +15,15 @@ class Angle:
 
 
 @dataclass(frozen=True)
+class HeadSpot:
+    """Where a head's centre is in a body or fixed view, and the picture's scale there."""
+
+    x: float
+    y: float
+    pixels_per_m: float
+
+
+@dataclass(frozen=True)
 class Person:
     box: Box
     score: float = 1.0
@@ -29,6 +38,7 @@ class Person:
     ray from the camera: 0 faces the camera and +90 the picture's right."""
     foot: tuple[float, float] | None = None
     """In a top view, the pixel of the ground under them."""
+    head_spot: HeadSpot | None = None
 
 
 @dataclass(frozen=True)

@@ -32,6 +32,8 @@ class Shot:
 class Step:
     t: float
     shots: dict[str, Shot]
+    number: int = 0
+    """Counted from 1 in a recording."""
 
 
 @dataclass(frozen=True)
@@ -47,8 +49,10 @@ class StepDecoder:
 
     def __init__(self) -> None:
         self.unreadable: dict[str, int] = {}
+        self._steps = 0
 
     def decode(self, t: float, frames: Mapping[str, Frame]) -> Step:
+        self._steps += 1
         shots = {}
         for camera, frame in frames.items():
             try:
@@ -57,4 +61,4 @@ class StepDecoder:
                 count = self.unreadable[camera] = self.unreadable.get(camera, 0) + 1
                 if count in (1, 10, 100) or count % 1000 == 0:
                     log.warning("camera '%s': %s (%d skipped so far)", camera, error, count)
-        return Step(t, shots)
+        return Step(t, shots, self._steps)

@@ -1,6 +1,10 @@
 """The settings of wearer identification. Commands, node parameters and docs all come from here."""
 
+from pathlib import Path
+
 from pydantic import BaseModel, ConfigDict, Field
+
+from crossview_core.errors import InputError
 
 
 class WearerSettings(BaseModel):
@@ -18,6 +22,9 @@ class WearerSettings(BaseModel):
     weights: str = Field(
         default="", description="A folder of weights to use in place of the shipped ones."
     )
+    line_matches: str = Field(
+        default="", description="For PEN: a folder of line matches to use in place of ours."
+    )
     min_confidence: float = Field(
         default=0.9, ge=0.0, le=1.0, description="A wearer is named only from this confidence up."
     )
@@ -26,3 +33,10 @@ class WearerSettings(BaseModel):
         default=False,
         description="The speed baseline: large pictures, float32, one picture at a time.",
     )
+
+    @property
+    def weights_folder(self) -> Path | None:
+        folder = Path(self.weights) if self.weights else None
+        if folder and not any(folder.glob("*.safetensors")):
+            raise InputError(f"{folder} holds no .safetensors; 'crossview train' writes them")
+        return folder

@@ -10,12 +10,21 @@ from crossview_tools.commands.options import (
     DEFAULTS,
     Assets,
     Device,
+    LineMatches,
     Out,
     Seed,
     print_scores,
     require_rendering,
 )
+from crossview_tools.commands.queries import (
+    RecordingFolders,
+    Tf2023List,
+    Tf2023Masks,
+    Tf2023Pictures,
+    query_source,
+)
 from crossview_tools.simulation.scenario import KINDS, Noise, Scenario
+from wearer_id.settings import WearerSettings
 
 
 class Form(str, Enum):
@@ -28,6 +37,12 @@ class Network(str, Enum):
     top_detector = "top_detector"
     side_reader = "side_reader"
     overhead_reader = "overhead_reader"
+    pen = "pen"
+
+
+class PenSize(str, Enum):
+    small = "small"
+    paper = "paper"
 
 
 def _noise(text: str, most: float) -> Any:
@@ -84,13 +99,35 @@ def train(
     seed: Seed = 0,
     effort: Annotated[float, Option(min=0.001, help="Scales the data and the steps.")] = 1,
     device: Device = DEFAULTS.device,
+    size: Annotated[PenSize, Option(help="Of pen.")] = PenSize.small,
+    baselines: Annotated[
+        bool, Option("--baselines", help="With pen, also what the paper compares it to.")
+    ] = False,
+    recordings: RecordingFolders = None,
+    tf2023: Tf2023List = None,
+    tf2023_pictures: Tf2023Pictures = "",
+    tf2023_masks: Tf2023Masks = "",
+    line_matches: LineMatches = DEFAULTS.line_matches,
 ) -> None:
     """Train one of crossview's networks. The same command again resumes an interrupted run."""
     if assets:
         require_rendering()
-    from crossview_tools.training.train import train_network
+    from crossview_tools.training.train import train_network, training_job
 
-    scores = train_network(network.value, out, assets, photos, labels, device, seed, effort)
+    if network == Network.pen:
+        from crossview_tools.pen.train import RENDERED_SCENES, network_names, train_pen
+        from wearer_id.pen.size import SIZES
+
+        seeds = range(seed * 10**6, seed * 10**6 + max(round(RENDERED_SCENES * effort), 2))
+        lists = (tf2023, tf2023_pictures, tf2023_masks)
+        source = query_source(assets, seeds, recordings, lists, testing=False)
+        settings = WearerSettings(device=device, line_matches=line_matches)
+        names = network_names(baselines)
+        inputs = list(map(str, (size.value, assets, recordings, *lists, line_matches)))
+        with training_job(names, out, inputs, device, seed, effort) as job:
+            scores = train_pen(source, SIZES[size.value], names, settings, job)
+    else:
+        scores = train_network(network.value, out, assets, photos, labels, device, seed, effort)
     print("On held-out data:")
     print_scores(scores)
     print(f"Use the result with --weights {out}")

@@ -1,5 +1,6 @@
-"""eval, measure and audit."""
+"""eval, eval-wearers, measure and audit."""
 
+import json
 from enum import Enum
 from pathlib import Path
 from typing import Annotated
@@ -8,13 +9,24 @@ from typer import Argument, Option
 
 from crossview_tools.commands.options import (
     DEFAULTS,
+    Assets,
     Detector,
     Device,
     Json,
+    LineMatches,
     Masks,
+    Seed,
     Weights,
     print_scores,
+    print_table,
     require_rendering,
+)
+from crossview_tools.commands.queries import (
+    RecordingFolders,
+    Tf2023List,
+    Tf2023Masks,
+    Tf2023Pictures,
+    query_source,
 )
 from wearer_id.settings import WearerSettings
 
@@ -43,6 +55,37 @@ def evaluate(
     from crossview_tools import evaluation
 
     print_scores(evaluation.evaluate(results, truth, rig, top_iou), as_json)
+
+
+def evaluate_wearers(
+    recordings: RecordingFolders = None,
+    assets: Assets = None,
+    scenes: Annotated[int, Option(min=1, help="How many to render, with --assets.")] = 20,
+    seed: Seed = 1,
+    tf2023: Tf2023List = None,
+    tf2023_pictures: Tf2023Pictures = "",
+    tf2023_masks: Tf2023Masks = "",
+    as_json: Json = False,
+    line_matches: LineMatches = DEFAULTS.line_matches,
+    device: Device = DEFAULTS.device,
+    detector: Detector = DEFAULTS.detector,
+    masks: Masks = DEFAULTS.masks,
+    weights: Weights = DEFAULTS.weights,
+) -> None:
+    """Compare the ways to name a wearer from one pair of pictures: accuracy, IoU and EgoRate."""
+    seeds = range(seed * 10**6, seed * 10**6 + scenes)
+    lists = (tf2023, tf2023_pictures, tf2023_masks)
+    source = query_source(assets, seeds, recordings, lists, testing=True)
+    from crossview_tools.pen.comparison import compare
+
+    settings = WearerSettings(
+        device=device, detector=detector, masks=masks, weights=weights, line_matches=line_matches
+    )
+    rows, count = compare(source, settings)
+    if as_json:
+        print(json.dumps({"queries": count, "methods": rows}))
+    else:
+        print_table(f"{count} queries", rows)
 
 
 def measure(

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -23,6 +24,7 @@ Device = Annotated[str, described("device")]
 Detector = Annotated[str, described("detector")]
 Masks = Annotated[str, described("masks")]
 Weights = Annotated[str, described("weights")]
+LineMatches = Annotated[str, described("line_matches")]
 Assets = Annotated[Path | None, Option(help="A folder with avatars/ and textures/.")]
 Seed = Annotated[int, Option(min=0, help="The same seed gives the same result.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -31,6 +33,17 @@ Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 def print_scores(scores: dict[str, float], as_json: bool = False) -> None:
     table = "\n".join(f"{name:<32}{value:8.3f}" for name, value in scores.items())
     print(json.dumps(scores) if as_json else table)
+
+
+def print_table(title: str, rows: Mapping[str, Mapping[str, float | None]]) -> None:
+    """As Markdown, which also reads well in a terminal."""
+    columns = list(next(iter(rows.values())))
+    width = max(map(len, (title, *rows)))
+    print(f"| {title:<{width}} | {' | '.join(f'{column:>6}' for column in columns)} |")
+    print(f"| {'-' * width} | {' | '.join('-' * max(len(column), 6) for column in columns)} |")
+    for name, row in rows.items():
+        cells = (("" if v is None else f"{v:.3f}").rjust(max(len(k), 6)) for k, v in row.items())
+        print(f"| {name:<{width}} | {' | '.join(cells)} |")
 
 
 def require(modules: tuple[str, ...], cure: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
+import cv2
 import moderngl
 import numpy as np
 from numpy.random import Generator
@@ -106,7 +107,7 @@ class Renderer:
             self._gl.vertex_array(self._program, [layout], triangles).render()
         pixels = np.frombuffer(self._target.read(viewport, components=4), np.uint8)
         pixels = pixels.reshape(size[1], size[0], 4)
-        return pixels[..., :3].copy(), pixels[..., 3].copy()
+        return cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), cv2.extractChannel(pixels, 3)
 
     def _texture(self, picture: Picture) -> moderngl.Texture:
         if id(picture) not in self._textures:

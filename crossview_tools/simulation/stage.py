@@ -73,7 +73,7 @@ class Stage:
         picture, on_floor = draw(fine, scenery.floor, light)
         shaded = draw(fine, [light.shadow_of(mesh) for mesh in (*people, self._things)], light)[1]
         cv2.copyTo(cv2.convertScaleAbs(picture, alpha=1 - 0.85 * light.direct), shaded, picture)
-        picture[on_floor == 0] = scenery.overhead
+        cv2.add(picture, (*scenery.overhead, 0), picture, (on_floor == 0).view(np.uint8))
         # A wearer's camera would see the inside of their head.
         people = [
             replace(mesh, triangles=mesh.triangles[:1] * 0) if person == wearer else mesh
@@ -96,11 +96,14 @@ class Stage:
     def _true_people(self, name: str, camera: Pinhole, labels: Array) -> list[Record]:
         world, people = self._world, []
         whole_m2 = TOP_AREA_M2 if world.mounts[name].role == "top" else SIDE_AREA_M2
-        for label in np.unique(labels[labels > 0]).tolist():
+        for label in (np.flatnonzero(np.bincount(labels.ravel())[1:]) + 1).tolist():
             pixels = labels == label
             depth = camera.depth(np.append(world.crowd.places[label - 1], 1.2))
-            visible = min(float(pixels.sum() * (depth / camera.focal) ** 2 / whole_m2), 1)
+            visible = min(
+                float(np.count_nonzero(pixels) * (depth / camera.focal) ** 2 / whole_m2), 1
+            )
             left, top, width, height = cv2.boundingRect(pixels.view(np.uint8))
             record = world.true_person(name, camera, label - 1, (left, top, width, height), visible)
-            people.append(record | {"mask": Mask.of(pixels).in_picture(camera.size)})
+            mask = Mask.of(pixels[top : top + height, left : left + width], left, top)
+            people.append(record | {"mask": mask.in_picture(camera.size)})
         return people

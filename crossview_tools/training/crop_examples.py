@@ -1,24 +1,25 @@
-"""Turns composed pictures into the crops, features and targets that crop networks learn from."""
+"""Turns composed pictures into the crops and targets that crop networks learn from."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import torch
 from numpy.random import Generator
-from rich.progress import track
-from safetensors.torch import load_file, save_file
-from torch import Tensor
+from safetensors.torch import load_file
 
 from crossview_core.arrays import Array, Box
 from crossview_core.geometry import box_iou
+from crossview_tools.parallel import in_parallel
 from crossview_tools.simulation.assets import Assets
 from crossview_tools.training.backgrounds import cut
 from crossview_tools.training.canvas import degrade
 from crossview_tools.training.job import Job
 from crossview_tools.training.side_pictures import SideLabel, SidePictures
+from crossview_tools.training.tables import Table, save_table
 from crossview_tools.training.top_pictures import TopLabel, TopPictures
-from wearer_id.perception.crop_networks import Backbone
 from wearer_id.perception.crops import (
     BODY_CROP,
     SQUARE_CROP,
@@ -34,16 +35,14 @@ from wearer_id.perception.top_network import COARSEST_STRIDE, TopNetwork, decode
 from wearer_id.perception.weights import load_weights
 
 Example = dict[str, Array]
-Table = dict[str, Tensor]
-Source = Callable[[Assets, Job, Generator, int], Iterator[Example]]
+Source = Callable[[Assets, Generator, int], Iterator[Example]]
 
-CHUNK = 32
 SHARD = 2000
 DETECTOR_PIXELS_PER_M = 40
 DECOY_SCORE, DECOYS = 0.06, 2
 
 
-def side_examples(assets: Assets, job: Job, rng: Generator, count: int) -> Iterator[Example]:
+def side_examples(assets: Assets, rng: Generator, count: int) -> Iterator[Example]:
     pictures = SidePictures(assets, rng)
     while True:
         picture, label = pictures.compose()
@@ -57,10 +56,11 @@ def side_examples(assets: Assets, job: Job, rng: Generator, count: int) -> Itera
         }
 
 
-def overhead_examples(assets: Assets, job: Job, rng: Generator, count: int) -> Iterator[Example]:
+def overhead_examples(assets: Assets, rng: Generator, count: int) -> Iterator[Example]:
     """People, and decoys: the shipped detector's mistakes, which this network is there to catch."""
     pictures = TopPictures(assets, rng, count // 8 + 1)
-    detector = job.runtime.adopt(fold_batch_norms(load_weights(TopNetwork(), "top_detector")))
+    runtime = Runtime.choose("cpu")
+    detector = runtime.adopt(fold_batch_norms(load_weights(TopNetwork(), "top_detector")))
     photos = pictures.backgrounds.photos
     while True:
         pixels_per_m = np.exp(rng.uniform(np.log(28), np.log(120)))
@@ -73,37 +73,27 @@ def overhead_examples(assets: Assets, job: Job, rng: Generator, count: int) -> I
         if photos and rng.random() < 0.25:
             bare = cut(photos[rng.integers(len(photos))], (320, 320), rng)
             picture, scale, labels = degrade(bare, rng), 1, []
-        for decoy in _decoys(detector, job.runtime, picture, scale, labels):
+        for decoy in _decoys(detector, runtime, picture, scale, labels):
             nothing = {"place": np.zeros(2, np.float32), "person": np.array(0, np.float32)}
             yield _example(picture, decoy, overhead_window(decoy.box), SQUARE_CROP) | nothing
 
 
+def render_shards(source: Source, assets: Assets, count: int, name: str, job: Job) -> list[Table]:
+    """Tables of examples, kept on disk for resuming."""
+    sizes = {
+        job.progress / f"{name}{start}.safetensors": min(SHARD, count - start)
+        for start in range(0, count, SHARD)
+    }
+    missing = [(path, size) for path, size in sizes.items() if not path.exists()]
+    in_parallel(partial(_write_shard, source, assets, job), missing, f"Rendering {name} examples")
+    return [load_file(path) for path in sizes]
+
+
 @torch.no_grad()
-def encode(source: Source, assets: Assets, count: int, name: str, job: Job) -> list[Table]:
-    """Shards of examples with each crop's features, on disk, so the frozen backbone runs once."""
-    backbone, shards = job.runtime.adopt(Backbone()), []
-    for start in track(range(0, count, SHARD), f"Rendering {name} examples"):
-        path, size = job.progress / f"{name}{start}.safetensors", min(SHARD, count - start)
-        if not path.exists():
-            examples = islice(source(assets, job, job.rng(name, start), size), size)
-            chunks = []
-            while chunk := list(islice(examples, CHUNK)):
-                table = {
-                    key: torch.from_numpy(np.stack([e[key] for e in chunk])) for key in chunk[0]
-                }
-                for key in [key for key in table if key.endswith("crop")]:
-                    crops = job.runtime.upload([example[key] for example in chunk])
-                    table[f"{key}_features"] = backbone(crops).to("cpu", torch.bfloat16)
-                table.pop("head_crop", None)
-                chunks.append(table)
-            save_file(concatenated(chunks), path.with_suffix(".part"))
-            path.with_suffix(".part").replace(path)
-        shards.append(load_file(path))
-    return shards
-
-
-def concatenated(tables: list[Table]) -> Table:
-    return {key: torch.cat([table[key] for table in tables]) for key in tables[0]}
+def _write_shard(source: Source, assets: Assets, job: Job, shard: tuple[Path, int]) -> None:
+    path, size = shard
+    examples = list(islice(source(assets, job.rng(path.stem), size), size))
+    save_table({key: np.stack([row[key] for row in examples]) for key in examples[0]}, path)
 
 
 def _example(

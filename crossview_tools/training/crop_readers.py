@@ -9,23 +9,24 @@ from torch.nn import functional
 from crossview_tools.simulation.assets import Assets
 from crossview_tools.training.crop_examples import (
     Source,
-    Table,
-    concatenated,
-    encode,
     overhead_examples,
+    render_shards,
     side_examples,
 )
 from crossview_tools.training.job import Job
 from crossview_tools.training.loop import optimise
+from crossview_tools.training.tables import Table, joined, recoloured, rows_of
+from wearer_id.perception.backbone import Backbone
 from wearer_id.perception.crop_networks import OverheadNetwork, SideNetwork
 from wearer_id.perception.runtime import Runtime
 
-BATCH = 64
-SHARDS_PER_BATCH = 4
-EPOCHS = 9
-SIDE_EXAMPLES = 56_000
-OVERHEAD_EXAMPLES = 44_000
-HELD_OUT_EXAMPLES = 1500
+BATCH = 384
+SHARDS_PER_BATCH = 8
+EPOCHS = 8
+RATE = 1.5e-3
+SIDE_EXAMPLES = 224_000
+OVERHEAD_EXAMPLES = 192_000
+HELD_OUT_EXAMPLES = 1000
 DROPOUT = 0.2
 
 
@@ -44,24 +45,27 @@ def _train(
 ) -> dict[str, float]:
     """Trains, calibrates the uncertainty on unseen avatars and backgrounds, and scores on those."""
     runtime, (seen, unseen) = job.runtime, assets.split()
-    shards = encode(source, seen, count, "training", job)
+    shards = render_shards(source, seen, count, "training", job)
     sizes = np.array([len(shard["crop"]) for shard in shards])
+    backbone = Backbone().follow(network.adapter).to(runtime.device)
+    run = max(min(BATCH, count // 200) // SHARDS_PER_BATCH, 1)
 
     def loss_of(_: int, rng: Generator) -> Tensor:
         parts = []
         for shard in rng.choice(len(shards), SHARDS_PER_BATCH, p=sizes / count):
-            rows = torch.from_numpy(rng.integers(sizes[shard], size=BATCH // SHARDS_PER_BATCH))
-            parts.append({key: column[rows] for key, column in shards[shard].items()})
-        batch = _on_device(parts, runtime)
-        return _loss(_predict(network, batch, runtime), batch)
+            start = rng.integers(max(sizes[shard] - run, 0) + 1)
+            parts.append(rows_of(shards[shard], slice(start, start + run)))
+        batch = _varied(joined(parts, runtime.device), from_above="head_crop" not in shards[0])
+        return _loss(_predict(network, backbone, batch, runtime), batch)
 
-    optimise(network, loss_of, EPOCHS * count // BATCH + 1, 1.5e-3, job)
+    optimise(network, loss_of, EPOCHS * count // (run * SHARDS_PER_BATCH) + 1, RATE, job)
 
-    held_out = _on_device(
-        encode(source, unseen, job.scaled(HELD_OUT_EXAMPLES), "held-out", job), runtime
-    )
+    tables = render_shards(source, unseen, job.scaled(HELD_OUT_EXAMPLES), "held-out", job)
+    held_out = joined(tables, runtime.device)
     with torch.no_grad(), runtime.mixed_precision():
-        predicted = _predict(network, held_out, runtime)
+        starts = range(0, len(held_out["crop"]), BATCH)
+        batches = (rows_of(held_out, slice(start, start + BATCH)) for start in starts)
+        predicted = joined([_predict(network, backbone, b, runtime) for b in batches])
     scores = {}
     if "person" in predicted:
         right = (predicted["person"] > 0) == (held_out["person"] > 0)
@@ -79,22 +83,33 @@ def _train(
     return scores
 
 
-def _on_device(tables: list[Table], runtime: Runtime) -> Table:
-    return {key: column.to(runtime.device) for key, column in concatenated(tables).items()}
+def _varied(batch: Table, from_above: bool) -> Table:
+    """Mirrors half of a batch and shifts its colours, so that no epoch repeats another."""
+    half = len(batch["crop"]) // 2
+    for key in batch.keys() & {"crop", "head_crop", "mask"}:
+        batch[key][:half] = batch[key][:half].flip(2)
+    for key in ("head", "torso"):
+        batch[key][:half, 0 if from_above else 1] *= -1
+    batch["place"][:half, 0] = 1 - batch["place"][:half, 0]
+    return batch | recoloured(rows_of(batch, slice(None), {"crop", "head_crop"}))
 
 
-def _predict(network: SideNetwork | OverheadNetwork, batch: Table, runtime: Runtime) -> Table:
-    def features(key: str) -> Tensor:
+def _predict(
+    network: SideNetwork | OverheadNetwork, backbone: Backbone, batch: Table, runtime: Runtime
+) -> Table:
+    def features(crops: Tensor) -> Tensor:
         # Dropping whole channels stops the head from leaning on quirks of rendered people.
-        values = batch[key].to(runtime.dtype)
+        values = backbone(crops)
         return values * functional.dropout(
             torch.ones_like(values[:, :1]), DROPOUT, network.training
         )
 
-    reading = network(features("crop_features"), runtime.upload(list(batch["crop"].cpu().numpy())))
+    crops = runtime.normalised(batch["crop"])
+    reading = network(features(crops), crops)
     predicted = {"mask": reading.mask, "place": reading.place}
     if isinstance(network, SideNetwork):
-        head, torso = network.directions(reading.summary, features("head_crop_features"))
+        closer = features(runtime.normalised(batch["head_crop"]))
+        head, torso = network.directions(reading.summary, closer)
     else:
         head, torso = network.directions(reading.summary)
         predicted["person"] = network.is_person(reading.summary)[:, 0].float()

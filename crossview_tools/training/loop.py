@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from multiprocessing import parent_process
 from typing import Any
 
 import torch
@@ -22,9 +23,10 @@ def optimise(
     steps: int,
     rate: float,
     job: Job,
+    stage: str = "network",
 ) -> None:
-    """AdamW in mixed precision, from the job's last checkpoint. Leaves the network in eval mode."""
-    runtime, checkpoint = job.runtime, job.progress / "checkpoint.pt"
+    """AdamW in mixed precision, from the stage's last checkpoint. Ends in eval mode."""
+    runtime, checkpoint = job.runtime, job.progress / f"{stage}.pt"
     network.to(runtime.device).train()
     optimiser = torch.optim.AdamW(network.parameters(), rate, weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -38,14 +40,15 @@ def optimise(
         ):
             part.load_state_dict(state)
 
+    # On a CPU and a few dozen tokens, plain attention trains faster than the fused kind.
+    kernels = [SDPBackend.MATH] + [SDPBackend.EFFICIENT_ATTENTION] * (runtime.device.type != "cpu")
     saved_at = time.monotonic()
-    with Progress() as progress:
+    with Progress(disable=parent_process() is not None) as progress:
         bar = progress.add_task("Training", total=steps, completed=schedule.last_epoch)
         for step in range(schedule.last_epoch, steps):
             rng = job.rng("step", step)
             torch.manual_seed(rng.integers(2**31))
-            # On a few dozen tokens, plain attention trains faster than the fused kind.
-            with runtime.mixed_precision(), sdpa_kernel(SDPBackend.MATH):
+            with runtime.mixed_precision(), sdpa_kernel(kernels):
                 loss = loss_of(step, rng)
             optimiser.zero_grad()
             scaler.scale(loss).backward()
@@ -54,8 +57,11 @@ def optimise(
             scaler.step(optimiser)
             scaler.update()
             schedule.step()
-            progress.update(bar, advance=1, description=f"Training, loss {loss.item():5.2f}")
-            if time.monotonic() - saved_at >= CHECKPOINT_S:
+            progress.advance(bar)
+            # Reading the loss waits for the GPU.
+            if step % 20 == 0:
+                progress.update(bar, description=f"Training {stage}, loss {loss.item():5.2f}")
+            if time.monotonic() - saved_at >= CHECKPOINT_S or step == steps - 1:
                 torch.save([part.state_dict() for part in parts], checkpoint.with_suffix(".part"))
                 checkpoint.with_suffix(".part").replace(checkpoint)
                 saved_at = time.monotonic()

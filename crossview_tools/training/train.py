@@ -1,8 +1,11 @@
-"""Builds one weight file, and keeps its progress until that is done."""
+"""Builds weight files, and keeps the progress until that is done."""
 
 import json
 import logging
 import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -28,22 +31,13 @@ def train_network(
     effort: float = 1,
 ) -> dict[str, float]:
     """Writes `out`/`name`.safetensors and returns the held-out scores."""
-    path = out / f"{name}.safetensors"
-    if path.exists():
-        raise InputError(f"{path} exists; choose another --out, or remove it")
     if bool(assets) == bool(labels) or (labels and name != "top_detector"):
         raise InputError("give --assets to train afresh, or --labels to fine-tune top_detector")
-    keep_large_buffers()
-    job = Job(Runtime.choose(device), seed, effort, out / f"{name}.progress")
     inputs = [str(folder.resolve()) for folder in (assets, photos, labels) if folder]
-    recipe = {"inputs": inputs, "seed": seed, "effort": effort}
-    torch.manual_seed(seed)
     if labels:
         from crossview_tools.training.fine_tuning import fine_tune
 
-        pictures = read_labels(labels)
-        _claim(job.progress, recipe)
-        network, scores = fine_tune(pictures, job)
+        trainer = partial(fine_tune, read_labels(labels))
     elif assets:
         from crossview_tools.simulation.assets import load_assets
         from crossview_tools.training.crop_readers import train_overhead_reader, train_side_reader
@@ -54,12 +48,29 @@ def train_network(
             "side_reader": train_side_reader,
             "overhead_reader": train_overhead_reader,
         }
-        loaded = load_assets(assets, photos)
-        _claim(job.progress, recipe)
-        network, scores = trainers[name](loaded, job)
-    save_weights(network, path)
-    shutil.rmtree(job.progress)
+        trainer = partial(trainers[name], load_assets(assets, photos))
+    with training_job([name], out, inputs, device, seed, effort) as job:
+        network, scores = trainer(job)
+        save_weights(network, job.progress / f"{name}.safetensors")
     return scores
+
+
+@contextmanager
+def training_job(
+    names: Sequence[str], out: Path, inputs: list[str], device: str, seed: int, effort: float
+) -> Iterator[Job]:
+    """A job that must leave these weights in its folder. They then move to `out`."""
+    files = [f"{name}.safetensors" for name in names]
+    if earlier := [out / file for file in files if (out / file).exists()]:
+        raise InputError(f"{earlier[0]} exists; choose another --out, or remove it")
+    keep_large_buffers()
+    job = Job(Runtime.choose(device), seed, effort, out / f"{names[0]}.progress")
+    _claim(job.progress, {"inputs": inputs, "seed": seed, "effort": effort})
+    torch.manual_seed(seed)
+    yield job
+    for file in files:
+        (job.progress / file).replace(out / file)
+    shutil.rmtree(job.progress)
 
 
 def _claim(progress: Path, recipe: object) -> None:

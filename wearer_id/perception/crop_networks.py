@@ -1,4 +1,4 @@
-"""Small heads that read masks and directions from frozen DINOv2 features of a crop.
+"""Small networks that read masks and directions from DINOv2's features of a crop.
 
 A direction is a 2-vector: its angle is the answer, its length a von Mises concentration.
 """
@@ -9,29 +9,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from wearer_id.perception.backbone import FEATURES, PATCH, Adapter
 from wearer_id.perception.crops import BODY_CROP, SQUARE_CROP
-from wearer_id.perception.weights import from_hub
 
-BACKBONE = "facebook/dinov2-small"
-TAPPED_LAYERS = (6, 8, 10)
-PATCH = 14
-FEATURES = 384 * len(TAPPED_LAYERS)
 WIDTH = 128
-
-
-class Backbone(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        from transformers import AutoModel
-
-        self.vit = from_hub(AutoModel, BACKBONE)
-        del self.vit.encoder.layer[max(TAPPED_LAYERS) :]
-
-    def forward(self, crops: Tensor) -> Tensor:
-        """(crops, patches, FEATURES)."""
-        layers = self.vit(crops, output_hidden_states=True).hidden_states
-        tapped = [functional.layer_norm(layers[n][:, 1:], (384,)) for n in TAPPED_LAYERS]
-        return torch.cat(tapped, dim=2)
 
 
 class Reading(NamedTuple):
@@ -109,6 +90,7 @@ class SideNetwork(nn.Module):
         self.mask = MaskDecoder()
         self.torso_direction, self.head_direction = Direction(), Direction()
         self.head_votes = nn.Linear(WIDTH, 4)
+        self.adapter = Adapter()
 
     def forward(self, features: Tensor, crops: Tensor) -> Reading:
         summary, patches = self.body(features)
@@ -117,7 +99,7 @@ class SideNetwork(nn.Module):
             (torch.arange(side // PATCH, device=votes.device) + 0.5) * PATCH / side
             for side in BODY_CROP
         )
-        centres = torch.cartesian_prod(rows, columns).flip(1)
+        centres = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), dim=2).flatten(0, 1)
         guesses = torch.cat([centres + 0.2 * votes[..., 1:3], votes[..., 3:] - 1], dim=2)
         head = (votes[..., :1].softmax(dim=1) * guesses).sum(dim=1)
         return Reading(self.mask(patches, crops), head, summary)
@@ -137,6 +119,7 @@ class OverheadNetwork(nn.Module):
         self.foot = nn.Linear(WIDTH, 2)
         self.is_person = nn.Linear(WIDTH, 1)
         """A second opinion on the detector's boxes, as a logit from the summary."""
+        self.adapter = Adapter()
 
     def forward(self, features: Tensor, crops: Tensor) -> Reading:
         summary, patches = self.body(features)

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import i0e, i1e
 from torch import Tensor
 
 from crossview_core.arrays import Box, Picture
-from crossview_core.people import Angle, Person
-from wearer_id.perception.crop_networks import Backbone, OverheadNetwork, SideNetwork
+from crossview_core.people import Angle, HeadSpot, Person
+from wearer_id.perception.backbone import Backbone
+from wearer_id.perception.crop_networks import OverheadNetwork, SideNetwork
 from wearer_id.perception.crops import (
     BODY_CROP,
+    HEAD_WINDOW_M,
     SQUARE_CROP,
     body_window,
     crop,
@@ -44,9 +46,12 @@ class Reading(NamedTuple):
 class CropReader:
     def __init__(self, runtime: Runtime, weights: Path | None) -> None:
         self._runtime = runtime
-        self._side = runtime.adopt(load_weights(SideNetwork(), "side_reader", weights))
-        self._overhead = runtime.adopt(load_weights(OverheadNetwork(), "overhead_reader", weights))
-        self._backbone = runtime.adopt(Backbone())
+        self._side = load_weights(SideNetwork(), "side_reader", weights)
+        self._overhead = load_weights(OverheadNetwork(), "overhead_reader", weights)
+        self._side_backbone = runtime.adopt(Backbone().merge(self._side.adapter))
+        self._overhead_backbone = runtime.adopt(Backbone().merge(self._overhead.adapter))
+        runtime.adopt(self._side)
+        runtime.adopt(self._overhead)
 
     def read(self, subjects: Sequence[Subject], from_above: bool) -> list[Reading]:
         """A head direction that a person already has is kept."""
@@ -80,25 +85,31 @@ class CropReader:
         window_of = overhead_window if from_above else body_window
         windows = [oriented(window_of(person.box)) for _, person in subjects]
         crops = self._crops(subjects, windows, SQUARE_CROP if from_above else BODY_CROP)
-        body = (self._overhead if from_above else self._side)(self._backbone(crops), crops)
+        backbone = self._overhead_backbone if from_above else self._side_backbone
+        body = (self._overhead if from_above else self._side)(backbone(crops), crops)
         places, frames = body.place.cpu().numpy(), np.array(windows)
         points = (frames[:, :2] + places[:, :2] * frames[:, 2:]).tolist()
         if from_above:
             heads, torsos = self._overhead.directions(body.summary)
             opinions = self._overhead.is_person(body.summary)[:, 0].tolist()
+            spots: list[dict[str, Any]] = [{"foot": (x, y)} for x, y in points]
         else:
             sides = np.exp(places[:, 2]) * frames[:, 3]
             closer = [
                 oriented(square_window(x, y, side))
                 for (x, y), side in zip(points, sides, strict=True)
             ]
-            features = self._backbone(self._crops(subjects, closer, SQUARE_CROP))
+            features = backbone(self._crops(subjects, closer, SQUARE_CROP))
             heads, torsos = self._side.directions(body.summary, features)
             opinions = [None] * len(subjects)
+            spots = [
+                {"head_spot": HeadSpot(x, y, float(side) / HEAD_WINDOW_M)}
+                for (x, y), side in zip(points, sides, strict=True)
+            ]
         people = [
-            replace(person, head=head, torso=torso, foot=(x, y) if from_above else None)
-            for (_, person), head, torso, (x, y) in zip(
-                subjects, _angles(heads), _angles(torsos), points, strict=True
+            replace(person, head=head, torso=torso, **spot)
+            for (_, person), head, torso, spot in zip(
+                subjects, _angles(heads), _angles(torsos), spots, strict=True
             )
         ]
         masks = map(SoftMask, body.mask.cpu().numpy() + MASK_LENIENCE, windows)

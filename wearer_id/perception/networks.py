@@ -1,15 +1,14 @@
 """Loads the networks that a rig needs, and hands each view to the right ones."""
 
 import logging
+from collections.abc import Collection
 from dataclasses import replace
-from pathlib import Path
 
 import torch
 from scipy.special import expit, logit
 
-from crossview_core.errors import InputError
 from crossview_core.people import Person
-from crossview_core.rig import Rig
+from crossview_core.rig import Rig, Role
 from crossview_core.step import Shot
 from wearer_id.perception.crop_reader import CropReader, Reading
 from wearer_id.perception.runtime import Runtime
@@ -28,23 +27,21 @@ log = logging.getLogger("crossview")
 
 
 class Networks:
-    def __init__(self, rig: Rig, settings: WearerSettings) -> None:
-        runtime = Runtime.choose(settings.device, settings.plain)
-        folder = Path(settings.weights) if settings.weights else None
-        if folder and not any(folder.glob("*.safetensors")):
-            raise InputError(f"{folder} holds no .safetensors; 'crossview train' writes them")
-        self._top_views = {name for name, camera in rig.cameras.items() if camera.role == "top"}
-        detected = {name for name, camera in rig.cameras.items() if not camera.people}
+    def __init__(self, settings: WearerSettings, detected: Collection[Role]) -> None:
+        """`detected` are the roles of the cameras that bring no people of their own."""
+        runtime, folder = Runtime.choose(settings.device, settings.plain), settings.weights_folder
         self._top, self._side = None, None
-        if detected & self._top_views:
+        if "top" in detected:
             self._top = TopDetector(runtime, load_weights(TopNetwork(), "top_detector", folder))
-        if detected - self._top_views:
+        if set(detected) - {"top"}:
             self._side = SideDetector(runtime, settings.detector)
         self._reader = CropReader(runtime, folder)
         self._segmenter = load_segmenter(settings.masks, runtime) if settings.masks else None
+        self._top_views: set[str] = set()
         log.info("Running the networks on %s", runtime)
 
-    def reset(self) -> None:
+    def reset(self, rig: Rig) -> None:
+        self._top_views = {name for name, camera in rig.cameras.items() if camera.role == "top"}
         if self._top:
             self._top.reset()
 

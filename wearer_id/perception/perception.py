@@ -1,10 +1,11 @@
 """Detects, tracks and reads the people of every view."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crossview_core.people import View
-from crossview_core.rig import Rig
+from crossview_core.rig import ROLES_BY_RANK, Camera, Rig
 from crossview_core.step import Shot
 from wearer_id.perception.tracker import Tracker
 from wearer_id.settings import WearerSettings
@@ -21,16 +22,24 @@ class Perception:
         if any(camera.video or camera.topic for camera in rig.cameras.values()):
             from wearer_id.perception import networks
 
-            self._networks = networks.Networks(rig, settings)
+            detected = {camera.role for camera in rig.cameras.values() if not camera.people}
+            self._networks = networks.Networks(settings, detected)
         self.reset()
 
-    def reset(self) -> None:
+    @classmethod
+    def for_any_rig(cls, settings: WearerSettings) -> "Perception":
+        """With every network loaded, for `reset` to another rig."""
+        cameras: dict[str, Camera] = {r: Camera(role=r, video=Path()) for r in ROLES_BY_RANK}
+        return cls(Rig(cameras=cameras), settings)
+
+    def reset(self, rig: Rig | None = None) -> None:
+        self._rig = rig or self._rig
         self._trackers = {
             name: Tracker(camera.role, trusting=camera.people is not None)
             for name, camera in self._rig.cameras.items()
         }
         if self._networks:
-            self._networks.reset()
+            self._networks.reset(self._rig)
 
     def update(self, shots: dict[str, Shot]) -> dict[str, View]:
         readings = self._networks.see(shots) if self._networks else {}

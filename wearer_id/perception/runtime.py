@@ -1,5 +1,6 @@
 """Where the networks run, and in which number type."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
@@ -42,6 +43,14 @@ class Runtime:
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "CPU"
         return f"{name} ({str(self.dtype).removeprefix('torch.')})"
 
+    def room_for_processes(self, gigabytes: float = 3) -> int:
+        """How many could each take this much of the device's memory."""
+        if self.device.type == "cuda":
+            total = torch.cuda.get_device_properties(self.device).total_memory
+        else:
+            total = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        return max(int(total / 2**30 / gigabytes), 1)
+
     def adopt(self, network: Network) -> Network:
         network.eval().requires_grad_(False)
         network.to(self.device, self.dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
@@ -65,7 +74,15 @@ class Runtime:
         std: Sequence[float] = IMAGENET_STD,
     ) -> Tensor:
         """Pictures of one size as a normalised (batch, 3, height, width) tensor, channels last."""
-        batch = torch.from_numpy(np.stack(pictures)).to(self.device)
+        return self.normalised(torch.from_numpy(np.stack(pictures)).to(self.device), mean, std)
+
+    def normalised(
+        self,
+        batch: Tensor,
+        mean: Sequence[float] = IMAGENET_MEAN,
+        std: Sequence[float] = IMAGENET_STD,
+    ) -> Tensor:
+        """The same, for (batch, height, width, 3) levels from 0 to 255 that are on the device."""
         gain = 1 / torch.tensor(std, device=self.device)
         offset = -torch.tensor(mean, device=self.device) * gain
         return torch.addcmul(offset, batch.float(), gain / 255).to(self.dtype).permute(0, 3, 1, 2)

@@ -1,11 +1,12 @@
 """Loads and saves weights: ours from the package, pretrained ones from a hub or a folder."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
-from torch import nn
+from torch import Tensor, nn
 
 from crossview_core.errors import InputError, first_line
 from wearer_id.perception.runtime import Network
@@ -14,17 +15,33 @@ SHIPPED = Path(__file__).parents[1] / "weights"
 
 
 def load_weights(network: Network, name: str, folder: Path | None = None) -> Network:
-    """Takes `name`.safetensors from `folder` if it is there, else the shipped one."""
+    return load_fitting(lambda _: network, name, folder)
+
+
+def load_fitting(
+    build: Callable[[dict[str, Tensor]], Network], name: str, folder: Path | None = None
+) -> Network:
+    """Takes `name`.safetensors from `folder` if it is there, else the shipped one.
+
+    `build` sees the file's tensors first, so that it can choose a network of their size.
+    """
     file = f"{name}.safetensors"
     path = folder / file if folder and (folder / file).exists() else SHIPPED / file
     try:
-        network.load_state_dict(load_file(path))
+        tensors = load_file(path)
+        network = build(tensors)
+        network.load_state_dict(_idle_adapter(network) | tensors)
     except (RuntimeError, SafetensorError) as error:
         raise InputError(
             f"{path} does not hold this version's {name} weights; "
             f"make them with 'crossview train {name}'"
         ) from error
     return network
+
+
+def _idle_adapter(network: nn.Module) -> dict[str, Tensor]:
+    """A file without an adapter holds a reader for DINOv2 as it is."""
+    return {key: 0 * value for key, value in network.state_dict().items() if "adapter." in key}
 
 
 def save_weights(network: nn.Module, path: Path) -> None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from crossview_core.arrays import Array
 from crossview_core.geometry import best_pairs
 from crossview_core.people import View
 from crossview_core.rig import Rig
@@ -80,3 +81,12 @@ class Registration:
             if self._settings.forced_choice or confidence >= self._settings.min_confidence:
                 wearers[present[row]] = Wearer(ids[column], confidence)
         return wearers
+
+
+def layout_log_odds(rig: Rig, views: dict[str, View]) -> Array:
+    """For one body view and one other, with no memory: each of the other's people as the wearer."""
+    registration = Registration(rig, WearerSettings())
+    scene = registration.update(0, views)
+    [body] = registration._bodies.values()
+    odds = dict(zip(body.belief._ids, np.log(body.belief.probabilities), strict=False))
+    return np.array([odds[person.id] for person in scene.views[rig.ranked[0]].people])

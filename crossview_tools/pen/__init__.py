@@ -1,0 +1,1 @@
+"""Trains PEN and its baselines, and compares every way to name a wearer."""

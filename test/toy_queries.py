@@ -1,0 +1,42 @@
+"""Queries of coloured blocks, in which each of PEN's branches has one thing to find out."""
+
+import numpy as np
+
+from crossview_tools.pen.queries import Queries, save_queries
+
+
+def toy_queries(folder, size, count, seed, people=3):
+    """The wearer is the one whom the body picture lacks, and stands under the matched line."""
+    rng = np.random.default_rng(seed)
+    folder.mkdir(parents=True)
+    save_queries([_query(size, people, n, rng) for n in range(count)], folder / "toy.safetensors")
+    return Queries(folder)
+
+
+def _query(size, people, number, rng):
+    frame, crop, wearer = size.frame, size.crop, rng.integers(people)
+    colours = rng.integers(40, 256, (people, 1, 1, 3), np.uint8)
+    crops = np.broadcast_to(colours, (people, crop, crop, 3))
+    slots = np.zeros((5, crop, crop, 3), np.uint8)
+    slots[: people - 1] = np.delete(crops, wearer, axis=0)
+    silhouettes, lines = np.zeros((people, frame, frame), np.uint8), np.zeros((2, frame, frame))
+    exo = np.zeros((frame, frame, 3), np.uint8)
+    for person, columns in enumerate(np.array_split(np.arange(frame), people)):
+        silhouettes[person][frame // 2 :, columns] = 255
+        exo[frame // 2 :, columns] = colours[person]
+        lines[1][frame // 2 :: 4, columns] = 255 * (person == wearer)
+    wears = np.arange(people) == wearer
+    return {
+        "scene": np.array([number]),
+        "count": np.array([people]),
+        "ego": lines[1][None, ..., None].repeat(3, axis=3).astype(np.uint8),
+        "exo": exo[None],
+        "seen_people": slots[None],
+        "lines": lines[None].astype(np.uint8),
+        "ghost_lines": rng.permuted(lines, axis=2)[None].astype(np.uint8),
+        "candidate_crop": crops,
+        "candidate_silhouette": silhouettes,
+        "candidate_identity": rng.integers(8, size=people),
+        "candidate_wears": wears,
+        "candidate_overlap": wears.astype(float),
+    }
