@@ -1,29 +1,37 @@
-"""Carries every view's head directions onto the ground, and fuses them."""
+"""Carries every view's head directions onto the ground."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from crossview_core.people import Angle
-from crossview_core.scene import HEADING_STD_DEG, Scene
+from crossview_core.scene import Scene
 
 UNKNOWN_STD_DEG = 60.0
 """A direction with more doubt than this counts as unknown."""
+HEADING_STDS_DEG = (14.0, 11.0, 6.0, 3.0)
+"""How well a camera's heading is known, by how many people it is linked through."""
 
 
-def fuse_looks(scene: Scene) -> dict[int, Angle]:
-    """The paper's best-face fusion: for each person, the view that is surest of them."""
-    looks: dict[int, Angle] = {}
-    for person, look in look_estimates(scene):
-        if look.std_deg < (looks[person].std_deg if person in looks else UNKNOWN_STD_DEG):
-            looks[person] = look
-    return looks
+class Estimate(NamedTuple):
+    person: int
+    look: Angle
+    camera: str
+    worn: bool
+    """It is the heading of the camera that they wear, not a head that a camera sees."""
+    torso: Angle | None = None
 
 
-def look_estimates(scene: Scene) -> Iterator[tuple[int, Angle]]:
+def look_estimates(scene: Scene) -> Iterator[Estimate]:
     for camera, pose in scene.poses.items():
-        wearer = scene.wearers.get(camera)
+        view, wearer = scene.views[camera], scene.wearers.get(camera)
+        linked = [(p, p.id) for p in view.people if p.id is not None and p.id in scene.places]
         if wearer and wearer.id is not None:
-            yield wearer.id, Angle(pose.heading_deg, HEADING_STD_DEG)
-        view = scene.views[camera]
-        for person in view.people:
-            if person.head and person.id in scene.places:
-                yield person.id, pose.on_ground(person.head, view.role, scene.places[person.id])
+            std = HEADING_STDS_DEG[min(len(linked), len(HEADING_STDS_DEG) - 1)]
+            yield Estimate(wearer.id, Angle(pose.heading_deg, std), camera, worn=True)
+        for person, id in linked:
+            if person.head:
+                place = scene.places[id]
+                torso = person.torso and pose.on_ground(person.torso, view.role, place)
+                yield Estimate(
+                    id, pose.on_ground(person.head, view.role, place), camera, False, torso
+                )

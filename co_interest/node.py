@@ -15,7 +15,7 @@ from crossview_core.ros.process import spin
 class InterestNode(Node):
     def __init__(self, **options: Any) -> None:
         super().__init__("co_interest", **options)
-        self._pipeline = InterestPipeline(declare_settings(self, InterestSettings), sliding=True)
+        self._pipeline = InterestPipeline(declare_settings(self, InterestSettings), live=True)
         self._looks = self.create_publisher(msg.Looks, "~/looks", 10)
         self._detections = self.create_publisher(msg.CoInterests, "~/detections", 10)
         self.create_subscription(msg.Scene, "wearer_id/scene", self._process, 10)

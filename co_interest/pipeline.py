@@ -1,56 +1,31 @@
-"""From scenes to look directions and the co-interest person."""
+"""From scenes to look directions and the co-interest persons."""
 
-from typing import NamedTuple
-
-from co_interest.crf import solve_window
-from co_interest.energies import Candidates, candidates
-from co_interest.looks import fuse_looks
-from co_interest.online import AttentionFilter
+from co_interest.online.method import OnlineMethod
+from co_interest.paper.method import PaperMethod
 from co_interest.settings import InterestSettings
-from crossview_core.people import Angle
 from crossview_core.scene import Attention, Scene
-
-STAMP_ROUNDING_S = 1e-4
-
-
-class _Frame(NamedTuple):
-    scene: Scene
-    looks: dict[int, Angle]
-    candidates: Candidates
 
 
 class InterestPipeline:
-    """Answers every scene exactly once, in order.
+    """Answers every scene exactly once, in order: live at once, and else up to a window later."""
 
-    The online method answers at once. The paper's windows follow each other, and are answered when
-    they close; a sliding one instead ends at the newest scene, which is answered at once.
-    """
-
-    def __init__(self, settings: InterestSettings | None = None, sliding: bool = False) -> None:
-        self._settings, self._sliding = settings or InterestSettings(), sliding
-        self._window: list[_Frame] = []
-        self._filter = AttentionFilter(self._settings.theta_deg)
+    def __init__(self, settings: InterestSettings | None = None, live: bool = False) -> None:
+        self._settings, self._live = settings or InterestSettings(), live
+        self._start()
 
     def update(self, scene: Scene) -> list[Attention]:
-        looks = fuse_looks(scene)
-        if self._settings.method == "online":
-            return [Attention(scene, looks, self._filter.update(scene, looks))]
-        frame = _Frame(scene, looks, candidates(scene, looks, self._settings.theta_deg))
-        oldest = scene.t - self._settings.window_s + STAMP_ROUNDING_S
-        current = [f for f in self._window if oldest < f.scene.t <= scene.t]
-        if self._sliding:
-            self._window = [*current, frame]
-            return self._solve()[-1:]
-        answers = self.flush() if len(current) < len(self._window) else []
-        self._window.append(frame)
-        return answers
+        """A scene from before the last one starts afresh."""
+        answers = self.flush() if scene.t < self._t else []
+        self._t = scene.t
+        return answers + self._method.update(scene)
 
     def flush(self) -> list[Attention]:
         """Answers the scenes that were waiting, and forgets the past."""
-        answers = [] if self._sliding else self._solve()
-        self._window, self._filter = [], AttentionFilter(self._settings.theta_deg)
+        answers = self._method.flush()
+        self._start()
         return answers
 
-    def _solve(self) -> list[Attention]:
-        cips = solve_window([frame.candidates for frame in self._window], self._settings.delta)
-        return [Attention(f.scene, f.looks, c) for f, c in zip(self._window, cips, strict=True)]
+    def _start(self) -> None:
+        kind = OnlineMethod if self._settings.method == "online" else PaperMethod
+        self._method: OnlineMethod | PaperMethod = kind(self._settings, self._live)
+        self._t = -float("inf")

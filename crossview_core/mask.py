@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pycocotools import mask as coco
 
-from crossview_core.arrays import Array
+from crossview_core.arrays import Array, Box
 
 
 @dataclass(frozen=True)
@@ -31,6 +31,12 @@ class Mask:
     @property
     def area(self) -> int:
         return int(coco.area({"size": [self.height, self.width], "counts": self.counts}))
+
+    @property
+    def box(self) -> Box:
+        window = {"size": [self.height, self.width], "counts": self.counts}
+        left, top, width, height = coco.toBbox(window).tolist()
+        return self.left + left, self.top + top, width, height
 
     def pixels(self) -> Array:
         """(height, width) booleans."""

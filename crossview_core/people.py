@@ -1,11 +1,19 @@
 """What one camera sees at one moment: what perception gives and registration takes."""
 
+import cmath
+import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from crossview_core.arrays import Array, Box
 from crossview_core.geometry import as_boxes
 from crossview_core.mask import Mask
+from crossview_core.optics import Optics
 from crossview_core.rig import Role
+
+PERSON_HEIGHT_M = 1.7
+PERSON_SIZE_M = 0.65
+"""The root of a box's area, for a person seen from above."""
 
 
 @dataclass(frozen=True)
@@ -13,9 +21,17 @@ class Angle:
     deg: float
     std_deg: float
 
+    @staticmethod
+    def weighted(angle: "Angle | None") -> complex:
+        """With its precision as length. Estimates in this form add up, and opposite ones cancel."""
+        return cmath.rect(max(angle.std_deg, 1) ** -2, math.radians(angle.deg)) if angle else 0j
 
-@dataclass(frozen=True)
-class HeadSpot:
+    @classmethod
+    def of_weighted(cls, weighted: complex) -> "Angle":
+        return cls(math.degrees(cmath.phase(weighted)), max(abs(weighted), 1e-5) ** -0.5)
+
+
+class HeadSpot(NamedTuple):
     """Where a head's centre is in a body or fixed view, and the picture's scale there."""
 
     x: float
@@ -39,6 +55,8 @@ class Person:
     foot: tuple[float, float] | None = None
     """In a top view, the pixel of the ground under them."""
     head_spot: HeadSpot | None = None
+    colours: tuple[float, ...] | None = None
+    """Mean RGB of the chest, then of the legs; NaN for a part that is hidden."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +65,9 @@ class View:
     t: float
     size: tuple[int, int]
     people: list[Person]
+    optics: Optics | None = None
+    shift: float | None = None
+    """How many pixels the picture moved to the right since the last one, if that can be told."""
 
     @property
     def boxes(self) -> Array:

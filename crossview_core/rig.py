@@ -36,7 +36,10 @@ class Camera(_Section):
     topic: str | None = None
     people: Path | None = None
     size: tuple[PositiveInt, PositiveInt] | None = None
-    hfov_deg: Annotated[float, Field(gt=5, lt=180)] | None = None
+    hfov_deg: Annotated[float, Field(gt=5, le=240)] | None = None
+    lens: Literal["pinhole", "fisheye"] | None = None
+    camera_info: str | None = None
+    """A calibration file, or a topic."""
     offset_s: float = 0.0
 
     @model_validator(mode="after")
@@ -45,7 +48,22 @@ class Camera(_Section):
             raise ValueError("no source; give it 'video', 'topic' or 'people'")
         if not (self.video or self.topic or self.size):
             raise ValueError("'people' without pictures needs 'size: [width, height]'")
+        if self.lens == "pinhole" and (self.hfov_deg or 0) >= 170:
+            raise ValueError("no pinhole lens is that wide; write 'lens: fisheye'")
         return self
+
+    @property
+    def calibration_file(self) -> Path | None:
+        info = self.camera_info
+        return Path(info) if info and info.lower().endswith((".yaml", ".yml")) else None
+
+    @property
+    def info_topic(self) -> str | None:
+        """As given, or else the image topic's sibling."""
+        if self.camera_info or not self.topic:
+            return None if self.calibration_file else self.camera_info
+        parent, slash, _ = self.topic.removesuffix("/compressed").rpartition("/")
+        return f"{parent}{slash}camera_info"
 
 
 class Rig(_Section):
@@ -86,9 +104,12 @@ def load_rig(path: Path) -> Rig:
 
     def resolved(camera: Camera) -> Camera:
         files = {"video": camera.video, "people": camera.people}
-        return camera.model_copy(
-            update={key: path.parent / file.expanduser() for key, file in files.items() if file}
-        )
+        update: dict[str, Path | str] = {
+            key: path.parent / file.expanduser() for key, file in files.items() if file
+        }
+        if camera.calibration_file:
+            update["camera_info"] = str(path.parent / camera.calibration_file.expanduser())
+        return camera.model_copy(update=update)
 
     cameras = {name: resolved(camera) for name, camera in rig.cameras.items()}
     return rig.model_copy(update={"cameras": cameras})

@@ -4,9 +4,9 @@ The ground is the plane that one top or fixed camera sees: x to its picture's ri
 picture, in roughly metres, with directions counter-clockwise from x.
 """
 
+import math
 from dataclasses import dataclass, field
 
-from crossview_core.geometry import bearing
 from crossview_core.people import Angle, View
 from crossview_core.rig import Role
 
@@ -26,7 +26,7 @@ class CameraPose:
         if role == "top":
             zero = self.heading_deg - 90
         else:
-            zero = float(bearing((self.x, self.y), place)) + 180
+            zero = math.degrees(math.atan2(place[1] - self.y, place[0] - self.x)) + 180
         return Angle((zero + angle.deg) % 360, angle.std_deg)
 
 
@@ -54,6 +54,17 @@ class CoInterest:
     id: int
     confidence: float
     watchers: list[int]
+
+
+@dataclass(frozen=True)
+class Episode:
+    id: int
+    start: float
+    end: float
+    """The last step at which they were a CIP, so far."""
+    confidence: float
+    watchers: list[int]
+    ended: bool
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from crossview_core.arrays import Picture
 from crossview_core.errors import InputError
+from crossview_core.optics import Optics
 from crossview_core.people import Person
 
 RECENT_S = 0.25
@@ -22,6 +23,7 @@ class Shot:
     size: tuple[int, int]
     picture: Picture | None = None
     people: list[Person] | None = None
+    optics: Optics | None = None
 
     @classmethod
     def of(cls, t: float, picture: Picture, people: list[Person] | None = None) -> "Shot":

@@ -12,9 +12,9 @@ from crossview_tools.simulation.world import World
 NOISE = Noise(box=0.015, yaw_deg=8, track_numbers=False)
 
 
-def simulate(seed, seconds, noise=NOISE, people=9, **options):
+def simulate(seed, seconds, noise=NOISE, people=9, kind=World, **options):
     """The rig, and each step with its truth."""
-    world = World(Scenario(seed, seconds, people, **options))
+    world = kind(Scenario(seed, seconds, people, **options))
     size = world.scenario.size
     cameras = {
         name: Camera(**world.rig_entry(name), people=name, size=size) for name in world.mounts

@@ -17,7 +17,7 @@ def scores(*recordings):
     """Pooled over the recordings."""
     scorer = Scorer({name: camera.role for name, camera in recordings[0][0].cameras.items()})
     for rig, steps in recordings:
-        wearers, interest = WearerPipeline(rig), InterestPipeline(sliding=True)
+        wearers, interest = WearerPipeline(rig), InterestPipeline(live=True)
         for step, truth in steps:
             [attention] = interest.update(wearers.update(step))
             scorer.add(to_record(attention, 0, 0), truth)

@@ -1,6 +1,7 @@
 """The settings of wearer identification. Commands, node parameters and docs all come from here."""
 
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -10,6 +11,9 @@ from crossview_core.errors import InputError
 class WearerSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    method: Literal["layout", "pen", "fused"] = Field(
+        default="layout", description="How wearers are found: layout, pen, or both fused."
+    )
     device: str = Field(default="auto", description="auto, cpu, cuda or cuda:N.")
     detector: str = Field(
         default="facebook/detr-resnet-50",

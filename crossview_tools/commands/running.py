@@ -11,6 +11,7 @@ from crossview_tools.commands.options import (
     DEFAULTS,
     Detector,
     Device,
+    LineMatches,
     Masks,
     Out,
     Weights,
@@ -27,6 +28,8 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results 
 
 class WearerMethod(str, Enum):
     layout = "layout"
+    pen = "pen"
+    fused = "fused"
 
 
 class CipMethod(str, Enum):
@@ -43,9 +46,7 @@ def run(
     single_frame: Annotated[
         bool, Option("--single-frame", help="Each step on its own, with no memory.")
     ] = False,
-    wearer_method: Annotated[
-        WearerMethod, Option(help="How wearers are found.")
-    ] = WearerMethod.layout,
+    wearer_method: Annotated[WearerMethod, described("method")] = WearerMethod[DEFAULTS.method],
     cip_method: Annotated[CipMethod, Option(help="How the CIP is found.")] = CipMethod.online,
     forced_choice: Annotated[bool, described("forced_choice", "--forced-choice")] = False,
     plain: Annotated[bool, described("plain", "--plain")] = False,
@@ -53,11 +54,14 @@ def run(
     detector: Detector = DEFAULTS.detector,
     masks: Masks = DEFAULTS.masks,
     weights: Weights = DEFAULTS.weights,
+    line_matches: LineMatches = DEFAULTS.line_matches,
 ) -> None:
     """Find the wearers and the co-interest person in every step of a recording."""
     from crossview_tools.run import run_recording
 
     settings = WearerSettings(
+        method=wearer_method.value,
+        line_matches=line_matches,
         device=device,
         detector=detector,
         masks=masks,

@@ -103,7 +103,9 @@ def _row(real: Array, noisy: Array, chance: Array, scenes: Array) -> Row:
     names, scene = np.unique(scenes, return_inverse=True)
     if len(names) > 1:
         draws = np.random.default_rng(0).integers(len(names), size=(RESAMPLES, len(names)))
-        sums = [np.bincount(scene, table[:, 0])[draws].sum(axis=1) for table in (real, noisy, chance)]
+        sums = [
+            np.bincount(scene, table[:, 0])[draws].sum(axis=1) for table in (real, noisy, chance)
+        ]
         low, high = np.percentile(ego_rate(*sums), (2.5, 97.5)).tolist()
         row |= {"ego_rate_low": low, "ego_rate_high": high}
     return row

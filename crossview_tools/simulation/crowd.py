@@ -16,6 +16,10 @@ SPELL_S, GAP_S = 6.0, 1.5
 WATCHING_SHARE = 0.85
 GLANCE_STD_DEG = 7.0
 LOOKING_DEG = 20.0
+DISTRACTED_SHARE, DISTRACTED_S = 0.12, 1.0
+"""Watchers look away now and then."""
+CHATTING_SHARE, WHIM_S = 0.4, 3.0
+"""Whoever watches nobody looks at a neighbour for part of the time."""
 SEATED_HEIGHT = 0.76
 AWAY_SHARE = (0.1, 0.55)
 """The part of the recording in which those who leave walk outwards."""
@@ -42,6 +46,7 @@ class Crowd:
         self.speed, self.walked = np.zeros(people), rng.random(people)
         self._glance = np.zeros(people)
         self._targets = np.full(people, NOBODY)
+        self._partners, self._distracted = np.full(people, NOBODY), np.zeros(people, bool)
         self.t = 0.0
 
     @property
@@ -66,8 +71,11 @@ class Crowd:
         self._idle_deg += self._rng.normal(0, 18 * np.sqrt(dt), len(self.places))
         noise = self._rng.normal(0, GLANCE_STD_DEG * np.sqrt(2 * dt), len(self.places))
         self._glance += noise - self._glance * min(dt, 1)
-        at_target = bearing(self.places, self.places[self._targets])
-        wanted = np.where(self._targets == NOBODY, self._idle_deg, at_target) + self._glance
+        self._wander(dt)
+        idle = (self._targets == NOBODY) | self._distracted
+        focus = np.where(idle, np.where(walking, NOBODY, self._partners), self._targets)
+        at_focus = bearing(self.places, self.places[focus])
+        wanted = np.where(focus == NOBODY, self._idle_deg, at_focus) + self._glance
         self.head_deg += _turn(self.head_deg, wanted, dt, lag_s=0.25)
         follows = np.where(walking, travel_deg, self.head_deg)
         self.torso_deg += _turn(self.torso_deg, follows, dt, lag_s=0.9) * ~self.seated
@@ -81,6 +89,17 @@ class Crowd:
             cips, others = np.split(order, [self._scenario.cips])
             watchers = others[: round(WATCHING_SHARE * len(others))]
             self._targets[watchers] = np.resize(cips, len(watchers))
+
+    def _wander(self, dt: float) -> None:
+        people, rng = len(self.places), self._rng
+        anew = rng.random(people) < dt / DISTRACTED_S
+        self._distracted[anew] = rng.random(anew.sum()) < DISTRACTED_SHARE
+        for person in np.flatnonzero(rng.random(people) < dt / WHIM_S):
+            nearest = np.argsort(np.linalg.norm(self.places - self.places[person], axis=1))[1:4]
+            self._partners[person] = (
+                rng.choice(nearest) if rng.random() < CHATTING_SHARE else NOBODY
+            )
+            self._idle_deg[person] += rng.normal(0, 45)
 
     def _walk(self, dt: float) -> Array:
         for person in np.flatnonzero(self._rng.random(len(self.places)) < 0.2 * dt):

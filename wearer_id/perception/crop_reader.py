@@ -128,10 +128,7 @@ def _is_hard(person: Person) -> bool:
 
 def _merged(plain: Angle | None, mirrored: Angle | None) -> Angle:
     """The two errors are much alike, so agreement makes the result no surer than its parts."""
-    assert plain and mirrored
-    looks = ((plain.deg, plain.std_deg), (-mirrored.deg, mirrored.std_deg))
-    mean = np.mean([np.exp(1j * np.radians(deg)) / std**2 for deg, std in looks])
-    return Angle(float(np.degrees(np.angle(mean))), float(max(abs(mean), 1e-5) ** -0.5))
+    return Angle.of_weighted((Angle.weighted(plain) + Angle.weighted(mirrored).conjugate()) / 2)
 
 
 def _angles(vectors: Tensor) -> list[Angle]:

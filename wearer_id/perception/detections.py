@@ -1,5 +1,9 @@
 """What both detectors do to their pictures and their boxes."""
 
+from dataclasses import replace
+from itertools import combinations
+from math import dist
+
 import cv2
 import numpy as np
 
@@ -9,6 +13,7 @@ from crossview_core.people import Person
 CONFIDENT = 0.5
 """Each detector scales its scores so that this one separates people from doubts."""
 MIN_SIDE_PX = 2
+SAME_HEAD_M = 0.1
 
 
 def resized(picture: Picture, scale: float, multiple: int = 1) -> Picture:
@@ -36,3 +41,23 @@ def as_people(
         for index in kept
         if boxes[index, 2:].min() >= MIN_SIDE_PX
     ]
+
+
+def own_heads(people: list[Person]) -> list[Person]:
+    """Someone half hidden may be read with the head of whoever is in front. They lose it."""
+    spots = [(index, person.head_spot) for index, person in enumerate(people) if person.head_spot]
+    borrowed = set()
+    for (a, first), (b, second) in combinations(spots, 2):
+        if dist(first[:2], second[:2]) < SAME_HEAD_M * first.pixels_per_m:
+            borrowed.add(max(a, b, key=lambda index: _head_misfit(people[index])))
+    return [
+        replace(person, head_spot=None, head=None) if index in borrowed else person
+        for index, person in enumerate(people)
+    ]
+
+
+def _head_misfit(person: Person) -> float:
+    assert person.head_spot
+    left, top, width, _ = person.box
+    x, y, scale = person.head_spot
+    return dist((x, y), (left + width / 2, top + 0.12 * scale)) / scale + 0.2 * (1 - person.score)

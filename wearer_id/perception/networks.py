@@ -64,7 +64,9 @@ class Networks:
         return readings
 
     @torch.inference_mode()
-    def add_masks(self, shot: Shot, people: list[Person], readings: list[Reading]) -> list[Person]:
+    def add_masks(
+        self, shot: Shot, people: list[Person], readings: list[Reading], tighten: bool
+    ) -> list[Person]:
         """Comes after tracking, so that a dropped doubt takes no pixels from a real person."""
         boxes = [person.box for person in people]
         if self._segmenter and people and shot.picture is not None:
@@ -73,7 +75,10 @@ class Networks:
             by_box = {reading.person.box: reading.mask for reading in readings}
             soft = [by_box[box] for box in boxes]
         masks = separate_masks(soft, boxes, shot.size)
-        return [replace(person, mask=mask) for person, mask in zip(people, masks, strict=True)]
+        return [
+            replace(person, mask=mask, box=mask.box if mask and tighten else person.box)
+            for person, mask in zip(people, masks, strict=True)
+        ]
 
 
 def _distinct(readings: list[Reading], size: tuple[int, int]) -> list[Reading]:

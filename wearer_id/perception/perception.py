@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 from crossview_core.people import View
 from crossview_core.rig import ROLES_BY_RANK, Camera, Rig
 from crossview_core.step import Shot
+from wearer_id.perception.colours import clothing_colours
+from wearer_id.perception.detections import own_heads
 from wearer_id.perception.tracker import Tracker
 from wearer_id.settings import WearerSettings
 
@@ -45,10 +47,17 @@ class Perception:
         readings = self._networks.see(shots) if self._networks else {}
         views = {}
         for name, shot in shots.items():
-            if name in readings:
-                shot = replace(shot, people=[reading.person for reading in readings[name]])
+            if name in readings and shot.picture is not None:
+                people = [
+                    replace(person, colours=clothing_colours(shot.picture, person, mask))
+                    for person, mask, _ in readings[name]
+                ]
+                shot = replace(shot, people=own_heads(people))
             seen, missed = self._trackers[name].update(shot)
             if self._networks and name in readings:
-                seen = self._networks.add_masks(shot, seen, readings[name])
-            views[name] = View(self._rig.cameras[name].role, shot.t, shot.size, seen + missed)
+                camera = self._rig.cameras[name]
+                tighten = camera.role != "top" and not camera.people
+                seen = self._networks.add_masks(shot, seen, readings[name], tighten)
+            role, shift = self._rig.cameras[name].role, self._trackers[name].shift
+            views[name] = View(role, shot.t, shot.size, seen + missed, shot.optics, shift)
         return views

@@ -1,8 +1,5 @@
 """Smooths one person's direction over time."""
 
-import cmath
-import math
-
 from crossview_core.people import Angle
 
 WANDER_DEG = 60.0
@@ -21,7 +18,7 @@ class SteadyAngle:
         if seen is None:
             return None
         self._state /= 1 + abs(self._state) * WANDER_DEG**2 * (t - self._t)
-        self._state += cmath.rect(max(seen.std_deg, 1) ** -2, math.radians(seen.deg))
+        self._state += Angle.weighted(seen)
         self._t = t
-        std = max(max(abs(self._state), 1e-5) ** -0.5, LEAST_STD_SHARE * seen.std_deg)
-        return Angle(math.degrees(cmath.phase(self._state)), std)
+        steady = Angle.of_weighted(self._state)
+        return Angle(steady.deg, max(steady.std_deg, LEAST_STD_SHARE * seen.std_deg))

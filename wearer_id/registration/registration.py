@@ -1,22 +1,28 @@
 """From every view's tracked people to a scene."""
 
+from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import replace
 
 import numpy as np
 
 from crossview_core.arrays import Array
-from crossview_core.geometry import best_pairs
+from crossview_core.geometry import bearing, best_pairs
 from crossview_core.people import View
 from crossview_core.rig import Rig
-from crossview_core.scene import Scene, Wearer
-from wearer_id.registration.body_camera import BodyCamera
+from crossview_core.scene import CameraPose, Scene, Wearer
+from wearer_id.registration.body_camera import BodyCamera, BodyPicture
 from wearer_id.registration.body_view import body_sighting
-from wearer_id.registration.facing import Facing
-from wearer_id.registration.fitting import camera_pose
-from wearer_id.registration.ground import Ground, GroundBuilder, familiarity, track_keys
-from wearer_id.registration.identities import Identities
+from wearer_id.registration.ground import Ground, GroundBuilder
+from wearer_id.registration.identities import Identities, TrackKey, track_keys
+from wearer_id.registration.layout import HEADING, STRETCH
+from wearer_id.registration.lens import Lens
+from wearer_id.registration.pen_evidence import pen_log_odds
 from wearer_id.registration.placement import Placement
+from wearer_id.registration.wearer_belief import WearerBelief
 from wearer_id.settings import WearerSettings
+
+PenScores = Mapping[str, Mapping[TrackKey, float]]
 
 
 class Registration:
@@ -24,58 +30,89 @@ class Registration:
         self._rig, self._settings = rig, settings
         self._identities = Identities()
         self._builder = GroundBuilder(rig, self._identities)
-        self._bodies = {name: BodyCamera() for name, c in rig.cameras.items() if c.role == "body"}
-        self._ground_camera: str | None = None
+        self._worn = [name for name, camera in rig.cameras.items() if camera.role == "body"]
+        self._bodies: dict[str, dict[str, BodyCamera]] = {}
+        """Per ground that was in use at the last step, and per body camera."""
         self._t: float | None = None
 
-    def update(self, t: float, views: dict[str, View]) -> Scene:
-        ground = self._builder.update(t, views)
-        if ground is None:
-            return Scene(t, views, dict.fromkeys(self._bodies, Wearer()))
-        for body in self._bodies.values():
-            body.belief.advance(ground.ids, 0 if self._t is None else t - self._t)
-            if ground.camera != self._ground_camera:
-                body.forget_ground()
-        self._ground_camera, self._t = ground.camera, t
+    def update(self, t: float, views: dict[str, View], pen: PenScores | None = None) -> Scene:
+        grounds = self._builder.update(t, views)
+        wearers = dict.fromkeys(self._worn, Wearer())
+        if not grounds:
+            return Scene(t, views, wearers)
+        self._advance(t, grounds)
+        present = [name for name in self._worn if name in views]
+        links, poses = {}, dict(grounds[0].poses)
+        for name in present:
+            placements = self._place(name, views[name], grounds, (pen or {}).get(name))
+            ground, best = max(zip(grounds, placements, strict=True), key=lambda p: len(p[1].links))
+            links[name] = {index: ground.ids[k] for index, k in best.links.items()}
+            if placements[0].pose is not None:
+                poses[name] = placements[0].pose
+        wearers |= self._name_wearers(grounds, present)
 
-        placements = {
-            name: self._place(name, views[name], ground) for name in self._bodies if name in views
-        }
-        wearers = self._name_wearers(ground.ids, present=list(placements))
         labelled = {}
         for name, view in views.items():
-            tracks = track_keys(name, view)
-            ids = [self._identities.last_id(track) for track in tracks]
-            if name in placements:
-                links = {index: ground.ids[k] for index, k in placements[name].links.items()}
-                links = {index: id for index, id in links.items() if id != wearers[name].id}
-                ids = [links.get(index) for index in range(len(tracks))]
-                for index, person in links.items():
-                    self._identities.note(t, tracks[index], person)
+            ids = [self._identities.last_id(track) for track in track_keys(name, view)]
+            if name in links:
+                others = {
+                    i: person for i, person in links[name].items() if person != wearers[name].id
+                }
+                ids = [others.get(index) for index in range(len(ids))]
             people = [replace(p, id=id) for p, id in zip(view.people, ids, strict=True)]
             labelled[name] = replace(view, people=people)
+        return _scene(t, labelled, wearers, grounds[0], poses)
 
-        poses = ground.poses | {n: p.pose for n, p in placements.items() if p.pose is not None}
-        places = dict(zip(ground.ids, map(tuple, ground.layout.points.tolist()), strict=True))
-        cameras = {name: camera_pose(pose) for name, pose in poses.items()}
-        return Scene(t, labelled, wearers, ground.camera, places, cameras)
+    def belief(self, camera: str) -> dict[int, float]:
+        """How likely each person on the first ground is to wear this camera."""
+        belief = next(iter(self._bodies.values()))[camera].belief
+        return dict(zip(belief.ids, belief.probabilities.tolist(), strict=False))
 
-    def _place(self, name: str, view: View, ground: Ground) -> Placement:
-        seen = body_sighting(view, self._rig.cameras[name].hfov_deg)
-        familiar = familiarity(self._identities, track_keys(name, view), ground.ids)
-        facing = Facing(ground.looks, [person.head for person in view.people])
-        return self._bodies[name].place(view.t, seen, ground.layout, familiar, facing)
+    def _advance(self, t: float, grounds: list[Ground]) -> None:
+        """A new ground inherits the beliefs of the last first one, as ids outlast cameras."""
+        earlier = next(iter(self._bodies.values()), {})
+        trusts_layout = self._settings.method != "pen"
+        self._bodies = {
+            ground.camera: self._bodies.get(ground.camera)
+            or {
+                name: BodyCamera(
+                    deepcopy(earlier[name].belief) if earlier else WearerBelief(), trusts_layout
+                )
+                for name in self._worn
+            }
+            for ground in grounds
+        }
+        for ground in grounds:
+            for body in self._bodies[ground.camera].values():
+                body.belief.advance(ground.ids, 0 if self._t is None else t - self._t)
+        self._t = t
 
-    def _name_wearers(self, ids: list[int], present: list[str]) -> dict[str, Wearer]:
+    def _place(
+        self, name: str, view: View, grounds: list[Ground], pen: Mapping[TrackKey, float] | None
+    ) -> list[Placement]:
+        lens = Lens.of(self._rig.cameras[name], view)
+        turn = None if view.shift is None else 2 * lens.edge * view.shift / view.size[0]
+        tracks = [person.track for person in view.people]
+        picture = BodyPicture(view.t, body_sighting(view, lens), tracks, turn)
+        return [
+            self._bodies[ground.camera][name].place(
+                picture, ground, pen_log_odds(pen, ground.tracks) if pen else None
+            )
+            for ground in grounds
+        ]
+
+    def _name_wearers(self, grounds: list[Ground], present: list[str]) -> dict[str, Wearer]:
         """No two cameras get the same wearer, and a camera without a picture gets none."""
-        wearers = dict.fromkeys(self._bodies, Wearer())
+        ids = [person for ground in grounds for person in ground.ids]
         if not present or not ids:
-            return wearers
-        beliefs = np.array([self._bodies[name].belief.probabilities for name in present])
-        # Each belief is discounted by the chance that another camera has that person.
-        vacant = np.maximum(1 - beliefs[:, :-1], 1e-6)
-        beliefs[:, :-1] *= vacant.prod(axis=0) / vacant
-        beliefs = (beliefs / beliefs.sum(axis=1, keepdims=True))[:, :-1]
+            return {}
+        beliefs = np.hstack(
+            [
+                _shared_out([self._bodies[g.camera][name].belief.probabilities for name in present])
+                for g in grounds
+            ]
+        )
+        wearers = {}
         for row, column in best_pairs(beliefs + 1e-12).items():
             confidence = float(beliefs[row, column])
             if self._settings.forced_choice or confidence >= self._settings.min_confidence:
@@ -85,8 +122,32 @@ class Registration:
 
 def layout_log_odds(rig: Rig, views: dict[str, View]) -> Array:
     """For one body view and one other, with no memory: each of the other's people as the wearer."""
-    registration = Registration(rig, WearerSettings())
-    scene = registration.update(0, views)
-    [body] = registration._bodies.values()
-    odds = dict(zip(body.belief._ids, np.log(body.belief.probabilities), strict=False))
-    return np.array([odds[person.id] for person in scene.views[rig.ranked[0]].people])
+    registration, (other, body) = Registration(rig, WearerSettings(method="layout")), rig.ranked
+    people, belief = registration.update(0, views).views[other].people, registration.belief(body)
+    return np.log([belief[person.id or 0] for person in people])
+
+
+def _shared_out(beliefs: list[Array]) -> Array:
+    """Each camera's belief, discounted by the chance that another camera has that person."""
+    table = np.array(beliefs)
+    vacant = np.maximum(1 - table[:, :-1], 1e-6)
+    table[:, :-1] *= vacant.prod(axis=0) / vacant
+    return (table / table.sum(axis=1, keepdims=True))[:, :-1]
+
+
+def _scene(
+    t: float,
+    views: dict[str, View],
+    wearers: dict[str, Wearer],
+    ground: Ground,
+    poses: dict[str, Array],
+) -> Scene:
+    """A fixed camera's ground is made true. A top view's keeps its picture's proportions."""
+    stretch = 0.0 if views[ground.camera].role == "top" else ground.layout.stretch
+    scale, cameras = (1, np.exp(stretch)), {}
+    for name, pose in poses.items():
+        ahead = (np.cos(pose[HEADING]), np.sin(pose[HEADING]) * np.exp(stretch - pose[STRETCH]))
+        x, y = (pose[:2] * scale * (views[name].role != "top")).tolist()
+        cameras[name] = CameraPose(x, y, float(bearing((0, 0), ahead) % 360))
+    places = dict(zip(ground.ids, map(tuple, (ground.layout.points * scale).tolist()), strict=True))
+    return Scene(t, views, wearers, ground.camera, places, cameras)

@@ -4,58 +4,55 @@ import numpy as np
 
 from crossview_core.arrays import Array
 from crossview_core.geometry import centres
-from crossview_core.people import View
-from wearer_id.registration.layout import Sighting
+from crossview_core.people import PERSON_SIZE_M, View
+from wearer_id.registration.layout import Sighting, facing_of, presence_of
 
-PERSON_SIZE_M = 0.65
-"""The root of a box's area, for a person seen from above."""
 PLACE_STD_M = 0.1
 SCALE_LAG_S = 5.0
-STAND_OFF_M = 60.0
+STAND_OFF_M = 200.0
 
 
 class TopView:
-    """A box's centre is half a person above the ground, which only scales the layout."""
+    """Measured as from a camera far off the picture's lower edge, so one fit serves every role.
 
-    stretch_std = 0.03
+    A box's centre is half a person above the ground, which only scales the layout.
+    """
+
+    scale_std = 0.25
+    stretch_std = 0.05
+    own_pose = np.array([0, -STAND_OFF_M, np.pi / 2, 0, 0, 0, 0, 0])
 
     def __init__(self) -> None:
         self._pixels_per_m = 0.0
         self._t = 0.0
 
-    def update(self, view: View) -> None:
-        self._size = np.array(view.size)
-        self._centres = centres(view.boxes)
-        if view.people:
-            now = np.median(np.sqrt(view.boxes[:, 2:].prod(axis=1))) / PERSON_SIZE_M
+    def update(self, view: View) -> Sighting:
+        boxes, count = view.boxes, len(view.people)
+        if count:
+            now = np.median(np.sqrt(boxes[:, 2:].prod(axis=1))) / PERSON_SIZE_M
             weight = -np.expm1((self._t - view.t) / SCALE_LAG_S) if self._pixels_per_m else 1
             self._pixels_per_m += weight * (now - self._pixels_per_m)
             self._t = view.t
-
-    def places(self) -> tuple[Array, Array]:
-        """Points, with the picture's middle as origin, and their standard deviations."""
-        points = (self._centres - self._size / 2) * (1, -1) / (self._pixels_per_m or 1)
-        return points, np.full(len(points), PLACE_STD_M)
-
-    def borders(self) -> Array:
-        x, y = self._half_extent()
-        return np.array([[1, 0, x], [-1, 0, x], [0, 1, y], [0, -1, y]])
-
-    def sighting(self) -> Sighting:
-        """As from a camera far off the picture's lower edge, so one fit serves every role."""
-        points, std = self.places()
-        x, y = self._half_extent()
-        depth = points[:, 1] + y + STAND_OFF_M
+        scale = self._pixels_per_m or 50
+        self._half = np.divide(view.size, 2 * scale)
+        left, ahead = (self._half - centres(boxes) / scale + (0, STAND_OFF_M)).T
+        ranges = np.hypot(left, ahead)
         return Sighting(
-            side=points[:, 0] / depth,
-            side_std=2 * std / depth,
-            log_depth=np.log(depth),
-            log_depth_std=2 * std / depth,
-            half_width=np.zeros(len(points)),
-            edge=x / (y + STAND_OFF_M),
-            reach=(STAND_OFF_M, STAND_OFF_M + 2 * y),
-            focal_std=0.05,
+            measured=np.stack([np.arctan2(left, ahead), np.log(ranges)], axis=1),
+            std=np.full((count, 2), PLACE_STD_M / STAND_OFF_M),
+            slopes=np.zeros((count, 2, 3)),
+            half_width=np.zeros(count),
+            presence=presence_of(view.people),
+            facing=facing_of(view.people, -np.pi / 2),
+            # From above, hair and shoulders say little about what others see from the side.
+            colours=np.full((count, 6), np.nan),
+            edge=float(self._half[0] / STAND_OFF_M),
+            edge_std=0.0,
+            near=float(max(STAND_OFF_M - self._half[1], 1)),
+            far=float(STAND_OFF_M + self._half[1]),
         )
 
-    def _half_extent(self) -> Array:
-        return self._size / 2 / (self._pixels_per_m or 1)
+    def footprint(self) -> Array:
+        """The corners of the ground in sight, counter-clockwise, as ahead + i left."""
+        left, ahead = self._half
+        return STAND_OFF_M + np.array([-1, -1, 1, 1]) * ahead + np.array([1, -1, -1, 1]) * left * 1j

@@ -4,12 +4,12 @@ import numpy as np
 
 from crossview_core.arrays import Array
 
-OUT_OF_VIEW = 0.15
-"""The share of wearers who are in no top or fixed view, before any evidence."""
+UNSEEN_PEOPLE = 1.2
+"""Before any evidence, the wearer is as likely to be out of view as to be one of this many."""
 CHANGES_PER_S = 0.01
 """How often the answer changes unseen: tracks swap, or the camera is handed on."""
 RETURN_S = 20.0
-STRONGEST_EVIDENCE = 8.0
+STRONGEST_EVIDENCE = 6.0
 """No single picture is trusted beyond these log odds."""
 
 
@@ -17,14 +17,14 @@ class WearerBelief:
     """A hidden Markov model over person ids, with "none of them" as its last state."""
 
     def __init__(self) -> None:
-        self._ids: list[int] = []
+        self.ids: list[int] = []
         self.probabilities = np.ones(1)
         self._away: dict[int, float] = {}
         """Each missing person's share of the last state, which they get back if they return."""
 
     def advance(self, ids: list[int], elapsed_s: float) -> None:
         """Moves the belief to the people who are there now."""
-        before = dict(zip(self._ids, self.probabilities, strict=False))
+        before = dict(zip(self.ids, self.probabilities, strict=False))
         share_away = self.probabilities[-1] * np.exp(-elapsed_s / RETURN_S)
         before |= {person: share * share_away for person, share in self._away.items()}
         kept = np.array([before.get(person, 0.0) for person in ids])
@@ -36,12 +36,17 @@ class WearerBelief:
         }
         # Whoever is out of view, or just lost their track, may be one of the newcomers.
         new = np.array([person not in before for person in ids], float)
-        entering = (1 - OUT_OF_VIEW) * new / max(len(ids), 1)
+        entering = new / (new.sum() + UNSEEN_PEOPLE)
         belief = np.append(kept + outside * entering, outside * (1 - entering.sum()))
-        fresh = np.append(np.full(len(ids), (1 - OUT_OF_VIEW) / max(len(ids), 1)), OUT_OF_VIEW)
+        fresh = np.append(np.ones(len(ids)), UNSEEN_PEOPLE) / (len(ids) + UNSEEN_PEOPLE)
         change = -np.expm1(-CHANGES_PER_S * elapsed_s) + 1e-9
         belief = (1 - change) * belief + change * fresh
-        self._ids, self.probabilities = list(ids), belief / belief.sum()
+        self.ids, self.probabilities = list(ids), belief / belief.sum()
+
+    def favourite(self, least: float) -> int | None:
+        """The index of the person who is at least this likely, if there is one."""
+        best = int(self.probabilities.argmax())
+        return best if best < len(self.ids) and self.probabilities[best] >= least else None
 
     def observe(self, evidence: Array, weight: float) -> None:
         """`weight` is how much of a new, independent picture this one amounts to."""

@@ -5,12 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from co_interest.energies import Candidates, frame_energy, transition_energy
+from co_interest.paper.energies import Candidates, frame_energy, transition_energy
 from crossview_core.arrays import Array
 from crossview_core.scene import CoInterest
-
-MIN_WATCHERS = 2
-"""Our addition to the non-CIP rule, which alone would fire whenever one of a pair looks over."""
 
 
 def viterbi(frame_costs: Sequence[Array], transition_costs: Sequence[Array]) -> list[int]:
@@ -26,19 +23,24 @@ def viterbi(frame_costs: Sequence[Array], transition_costs: Sequence[Array]) -> 
     return path[::-1]
 
 
-def solve_window(window: Sequence[Candidates], delta: float) -> list[list[CoInterest]]:
+def solve_window(
+    window: Sequence[Candidates], delta: float, as_coded: bool = False, inter_frame: bool = True
+) -> list[list[CoInterest]]:
     """For each frame, its CIP or none. The confidence is the window's mean attention, phi."""
     answers: list[list[CoInterest]] = [[] for _ in window]
     peopled = [index for index, frame in enumerate(window) if frame.ids]
     if not peopled:
         return answers
     frames = [window[index] for index in peopled]
-    transitions = [transition_energy(*pair) for pair in pairwise(frames)]
-    path = viterbi([frame_energy(frame) for frame in frames], transitions)
-    picks = list(zip(frames, path, strict=True))
+    costs = [frame_energy(frame) for frame in frames]
+    if as_coded:
+        # The authors' path starts at the first frame's own best.
+        costs[0] = np.where(np.arange(len(costs[0])) == costs[0].argmin(), 0, np.inf)
+    moves = [inter_frame * transition_energy(a, b, as_coded) for a, b in pairwise(frames)]
+    picks = list(zip(frames, viterbi(costs, moves), strict=True))
     phi = float(np.mean([frame.attention[state] for frame, state in picks])) / 2
-    watchers = [np.compress(frame.in_view[:, state], frame.ids).tolist() for frame, state in picks]
-    if phi >= delta and np.median([len(ids) for ids in watchers]) >= MIN_WATCHERS:
-        for index, (frame, state), ids in zip(peopled, picks, watchers, strict=True):
-            answers[index] = [CoInterest(frame.ids[state], min(phi, 1.0), sorted(ids))]
+    if phi >= delta:
+        for index, (frame, state) in zip(peopled, picks, strict=True):
+            watchers = sorted(np.compress(frame.in_view[:, state], frame.ids).tolist())
+            answers[index] = [CoInterest(frame.ids[state], min(phi, 1.0), watchers)]
     return answers

@@ -1,0 +1,1 @@
+"""Finds any number of co-interest persons, and answers at every step."""

@@ -1,0 +1,105 @@
+"""A chain CRF whose state is the set of people who are being watched, which may be empty."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+
+import numpy as np
+
+from co_interest.online.watching import Watching, log_odds
+from crossview_core.arrays import Array
+
+MOST_AT_ONCE = 3
+SHORTLIST = 8
+INDEPENDENT_S = 0.45
+CHANGES_PER_S = 0.12
+STRONGEST_EVIDENCE = 9.0
+COST, FURTHER_COST, COST_PER_OBSERVER = 0.0, 0.0, 0.08
+"""What the looks must keep gaining for somebody to be a CIP, and for one more to be."""
+
+State = frozenset[int]
+
+
+@dataclass(frozen=True)
+class Node:
+    watching: Watching
+    elapsed_s: float
+    """Since the node before; infinite for the first."""
+
+
+class Chain:
+    """What lies before the window is summed up in the belief at its start."""
+
+    def __init__(self) -> None:
+        self._belief: dict[State, float] = {}
+
+    def advance(self, window: Sequence[Node]) -> dict[int, float]:
+        """Moves on to the window's first node. Returns each likely person's chance there."""
+        people = self._shortlist(window)
+        members = _memberships(len(people))
+        states = _states(tuple(people))
+        sizes = members.sum(axis=0)
+        fresh = np.maximum(len(window[0].watching.ids), 2.0) ** -sizes * 0.5 ** np.maximum(
+            sizes - 1, 0
+        )
+        fresh /= fresh.sum()
+        kept = np.array([self._belief.get(state, 0.0) for state in states])
+        potentials = [_potential(node, people, members) for node in window]
+
+        change = _change(window[0])
+        forward = ((1 - change) * kept + (1 - (1 - change) * kept.sum()) * fresh) * potentials[0]
+        self._belief = dict(zip(states, (forward / forward.sum()).tolist(), strict=True))
+        backward = np.ones(len(states))
+        for node, potential in zip(window[:0:-1], potentials[:0:-1], strict=True):
+            backward *= potential
+            backward += _change(node) * (fresh @ backward - backward)
+            backward /= backward.max()
+        chances = members @ (forward * backward) / (forward @ backward)
+        return dict(zip(people, chances.tolist(), strict=True))
+
+    def _shortlist(self, window: Sequence[Node]) -> list[int]:
+        """Those believed in so far, the most watched, and whoever best explains the rest."""
+        ranked = [p for state, chance in self._belief.items() if chance > 0.1 for p in state]
+        leads = []
+        for node in (window[0], window[-1]) if len(window) > 1 else window:
+            watching = node.watching
+            if watching.observers:
+                best = watching.odds[:, watching.singles.argsort()[-1:]]
+                for scores in (watching.singles, log_odds((watching.odds + best) / 2)):
+                    leads.append([watching.ids[column] for column in np.argsort(-scores)])
+        ranked += [person for rank in zip(*leads, strict=False) for person in rank]
+        return sorted(list(dict.fromkeys(ranked))[:SHORTLIST])
+
+
+def state_log_odds(watching: Watching, people: list[int], members: Array) -> Array:
+    """By one step's looks alone. The first state is the empty one."""
+    sizes = members.sum(axis=0)
+    scores = log_odds(watching.columns(people) @ (members / np.maximum(sizes, 1)))
+    cost = COST + COST_PER_OBSERVER * len(watching.observers)
+    scores -= cost + (sizes - 1) * (cost + FURTHER_COST)
+    scores[0] = max(watching.elsewhere - cost, 0)
+    return scores
+
+
+def _potential(node: Node, people: list[int], members: Array) -> Array:
+    scores = state_log_odds(node.watching, people, members)
+    relative = np.maximum(scores - scores.max(), -STRONGEST_EVIDENCE)
+    return np.exp(relative * min(node.elapsed_s / INDEPENDENT_S, 1))
+
+
+def _change(node: Node) -> float:
+    return float(-np.expm1(-CHANGES_PER_S * node.elapsed_s))
+
+
+@cache
+def _memberships(people: int) -> Array:
+    """(people, states)."""
+    states = _states(tuple(range(people)))
+    return np.array(
+        [[person in state for state in states] for person in range(people)], float
+    ).reshape(people, len(states))
+
+
+def _states(people: tuple[int, ...]) -> list[State]:
+    return [State(some) for size in range(MOST_AT_ONCE + 1) for some in combinations(people, size)]

@@ -1,0 +1,90 @@
+"""How much better one step's looks are explained if some people are being watched."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import i0e
+
+from crossview_core.arrays import Array
+from crossview_core.people import Angle
+
+GAZE_STD = np.radians(6.5)
+"""How far a head points from what its owner watches."""
+STRAY_SHARE, STRAY_WIDTH = 0.12, 2.5
+PLACE_STD_M = 0.15
+WATCHING = np.array([0.45, 0.78])
+WATCHING_LOG_ODDS = np.array([-2.0, 0.0])
+"""The share of the others who watch, and how usual that share is."""
+INWARD_SHARE, INWARD_STD = 0.2, np.radians(42)
+"""People who watch nothing still tend to face the middle of their crowd."""
+AHEAD_SHARE, AHEAD_STD, WALKING_M_PER_S = 0.6, np.radians(16), 0.6
+SIGHTS = np.outer([1.3, 2.5, 5, 10], np.exp(2j * np.pi * np.arange(12) / 12)).ravel()
+FAR_SIGHTS = 1e4 * np.exp(2j * np.pi * np.arange(36) / 36)
+"""Where a screen or a stage might be, from the person who seems most watched."""
+SIGHT_LOG_ODDS, HUDDLE_LOG_ODDS = -3.0, -0.5
+"""Against a given person, that the crowd watches a given sight, or only faces its own middle."""
+
+
+@dataclass(frozen=True)
+class Watching:
+    ids: list[int]
+    observers: list[int]
+    odds: Array
+    """(observers, people): how much likelier each look is if it rests on that person."""
+    singles: Array
+    """The log odds that each person is watched."""
+    elsewhere: float
+    """The log odds that the crowd watches something where nobody stands."""
+
+    @classmethod
+    def of(
+        cls, places: dict[int, complex], velocities: dict[int, complex], looks: dict[int, Angle]
+    ) -> "Watching":
+        ids, observers = list(places), [person for person in places if person in looks]
+        if not observers or len(ids) < 2:
+            return cls(ids, [], np.ones((0, len(ids))), np.zeros(len(ids)), -np.inf)
+        points = np.array(list(places.values()))
+        starts, moves = np.array([(places[p], velocities[p]) for p in observers]).T[..., None]
+        angles = np.radians([(looks[p].deg, looks[p].std_deg) for p in observers]).T[..., None]
+        directions, variances = np.exp(1j * angles[0]), angles[1] ** 2
+
+        middle = (points.sum() - starts) / (len(points) - 1)
+        inward = _density(directions, middle - starts, variances + INWARD_STD**2)
+        idle = 1 + INWARD_SHARE * (inward - 1)
+        walking = AHEAD_SHARE * np.minimum(np.abs(moves) / WALKING_M_PER_S, 1) ** 2
+        idle += walking * (_density(directions, moves, variances + AHEAD_STD**2) - idle)
+
+        def odds_of(targets: Array) -> Array:
+            offsets = targets - starts
+            spread = variances + GAZE_STD**2 + (PLACE_STD_M / np.maximum(np.abs(offsets), 0.3)) ** 2
+            on_target = (1 - STRAY_SHARE) * _density(directions, offsets, spread)
+            return (
+                on_target + STRAY_SHARE * _density(directions, offsets, spread * STRAY_WIDTH**2)
+            ) / idle
+
+        odds = np.where(np.equal.outer(observers, ids), 1, odds_of(points))
+        singles = log_odds(odds)
+        sights = np.concatenate([points[singles.argmax()] + SIGHTS, FAR_SIGHTS])
+        # A spot at somebody's elbow is that person.
+        vacant = np.abs(sights[:, None] - points).min(axis=1) > 0.8
+        elsewhere = log_odds(odds_of(sights[vacant])).max() + SIGHT_LOG_ODDS
+        elsewhere = max(elsewhere, log_odds(inward / idle)[0] + HUDDLE_LOG_ODDS)
+        return cls(ids, observers, odds, singles, float(elsewhere))
+
+    def columns(self, people: list[int]) -> Array:
+        """Nobody can be seen to watch someone who is not there, so they count against."""
+        index = {person: column for column, person in enumerate(self.ids)}
+        padded = np.hstack([self.odds, np.full((len(self.odds), 1), 0.8)])
+        return padded[:, [index.get(person, -1) for person in people]]
+
+
+def log_odds(odds: Array) -> Array:
+    """Per column of (observers, columns), as only a share of them watch."""
+    per_share = np.log(1 + WATCHING[:, None, None] * (odds - 1)).sum(axis=1)
+    return np.logaddexp(*(per_share + WATCHING_LOG_ODDS[:, None]))
+
+
+def _density(directions: Array, offsets: Array, variance: Array) -> Array:
+    """A von Mises around each offset, over a uniform."""
+    agreement = (directions * offsets.conj()).real / (np.abs(offsets) + 1e-9)
+    return np.exp((agreement - 1) / variance) / i0e(1 / variance)
