@@ -50,9 +50,14 @@ class Mask:
 
     def in_picture(self, size: tuple[int, int]) -> dict[str, Any]:
         """The COCO mask of that whole picture."""
-        fills = (self.width, self.height) == size
-        counts = self.counts if fills else Mask.of(self.whole(size)).counts
-        return {"size": [size[1], size[0]], "counts": counts}
+        # Runs go down the columns. Only the window's are looked at, as the rest are empty.
+        padded = np.zeros((self.width, self.height + 2), bool)
+        padded[:, 1:-1] = self.pixels().T
+        columns, rows = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), self.height + 1)
+        edges = (columns + self.left) * size[1] + rows + self.top
+        runs = np.diff(edges, prepend=0, append=size[0] * size[1])
+        whole = {"size": [size[1], size[0]], "counts": runs}
+        return whole | {"counts": coco.frPyObjects(whole, size[1], size[0])["counts"].decode()}
 
     def iou(self, other: "Mask", size: tuple[int, int]) -> float:
         return float(coco.iou([self.in_picture(size)], [other.in_picture(size)], [False])[0][0])

@@ -66,8 +66,8 @@ class View:
     size: tuple[int, int]
     people: list[Person]
     optics: Optics | None = None
-    shift: float | None = None
-    """How many pixels the picture moved to the right since the last one, if that can be told."""
+    pan: float | None = None
+    """How many pixels the picture has moved to the right in all; None if its last move is unknown."""
 
     @property
     def boxes(self) -> Array:

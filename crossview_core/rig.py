@@ -76,6 +76,10 @@ class Rig(_Section):
         return any(camera.offset_s for camera in self.cameras.values())
 
     @property
+    def has_pictures(self) -> bool:
+        return any(camera.video or camera.topic for camera in self.cameras.values())
+
+    @property
     def ranked(self) -> list[str]:
         """Camera names in the order in which they lead: top, then fixed, then body."""
         return sorted(self.cameras, key=lambda name: ROLES_BY_RANK.index(self.cameras[name].role))

@@ -24,6 +24,8 @@ class Shot:
     picture: Picture | None = None
     people: list[Person] | None = None
     optics: Optics | None = None
+    pan: float | None = None
+    """As in a view, if the people come from a camera that tells it."""
 
     @classmethod
     def of(cls, t: float, picture: Picture, people: list[Person] | None = None) -> "Shot":

@@ -71,3 +71,10 @@ def read_records(path: Path) -> Iterator[Record]:
         ) from error
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{path} is not whole gzip after line {number}: {error}") from error
+
+
+def truth_file(folder: Path) -> Path:
+    files = sorted(folder.glob("truth.jsonl*"))
+    if not files:
+        raise InputError(f"{folder} holds no truth.jsonl or truth.jsonl.gz")
+    return files[0]

@@ -15,12 +15,14 @@ if TYPE_CHECKING:
 
 
 class WearerPipeline:
-    def __init__(self, rig: Rig, settings: WearerSettings | None = None) -> None:
+    def __init__(
+        self, rig: Rig, settings: WearerSettings | None = None, live: bool = False
+    ) -> None:
         self._rig, self._settings = rig, settings or WearerSettings()
-        self._perception = Perception(rig, self._settings)
+        self._perception = Perception(rig, self._settings, live)
         self._pen: PenScorer | None = None
         if self._settings.method != "layout":
-            if not any(camera.video or camera.topic for camera in rig.cameras.values()):
+            if not rig.has_pictures:
                 raise InputError("PEN needs pictures, and the rig has none; use the layout method")
             from wearer_id.pen import scorer
 

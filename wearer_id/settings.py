@@ -29,13 +29,19 @@ class WearerSettings(BaseModel):
     line_matches: str = Field(
         default="", description="For PEN: a folder of line matches to use in place of ours."
     )
+    key_interval_s: float = Field(
+        default=0.4,
+        ge=0.0,
+        le=2.0,
+        description="Seconds between a camera's detections; optical flow follows people between.",
+    )
     min_confidence: float = Field(
         default=0.9, ge=0.0, le=1.0, description="A wearer is named only from this confidence up."
     )
     forced_choice: bool = Field(default=False, description="Always name the likeliest wearer.")
     plain: bool = Field(
         default=False,
-        description="The speed baseline: large pictures, float32, one picture at a time.",
+        description="The speed baseline: large pictures, float32, every frame, one at a time.",
     )
 
     @property

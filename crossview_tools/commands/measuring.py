@@ -1,4 +1,4 @@
-"""eval, eval-wearers, measure and audit."""
+"""eval, eval-wearers, compare, measure and audit."""
 
 import json
 from enum import Enum
@@ -7,6 +7,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from crossview_core.errors import InputError
 from crossview_tools.commands.options import (
     DEFAULTS,
     Assets,
@@ -19,6 +20,7 @@ from crossview_tools.commands.options import (
     Weights,
     print_scores,
     print_table,
+    require,
     require_rendering,
 )
 from crossview_tools.commands.queries import (
@@ -86,6 +88,36 @@ def evaluate_wearers(
         print(json.dumps({"queries": count, "methods": rows}))
     else:
         print_table(f"{count} queries", rows)
+
+
+def compare(
+    recordings: Annotated[list[Path], Argument(help="Folders with a rig.yaml and a truth.jsonl.")],
+    plot: Annotated[
+        Path | None, Option(help="Write the precision-recall curve to this .png, .svg or .pdf.")
+    ] = None,
+    as_json: Json = False,
+    device: Device = DEFAULTS.device,
+    weights: Weights = DEFAULTS.weights,
+) -> None:
+    """Compare the ways to find the CIP: baselines, ablations and parameters. Perceives once."""
+    if plot:
+        require(("matplotlib",), "in the checkout, run: pip install '.[plots]'")
+        if plot.exists() or plot.suffix not in (".png", ".svg", ".pdf") or not plot.parent.is_dir():
+            raise InputError(f"--plot takes a new .png, .svg or .pdf in a folder, not {plot}")
+    from crossview_tools.cip.comparison import Comparison
+    from crossview_tools.cip.observed import observe
+    from crossview_tools.evaluation import truth_file
+
+    folders = [truth_file(folder).parent for folder in recordings]
+    settings = WearerSettings(device=device, weights=weights)
+    comparison = Comparison([observe(folder, settings) for folder in folders])
+    if as_json:
+        print(json.dumps(dict(comparison.tables())))
+    for title, rows in [] if as_json else comparison.tables():
+        print_table(title, rows)
+        print()
+    if plot:
+        comparison.plot(plot)
 
 
 def measure(

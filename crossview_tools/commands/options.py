@@ -37,13 +37,17 @@ def print_scores(scores: dict[str, float], as_json: bool = False) -> None:
 
 def print_table(title: str, rows: Mapping[str, Mapping[str, float | None]]) -> None:
     """As Markdown, which also reads well in a terminal."""
-    columns = list(next(iter(rows.values())))
+    columns = list(next(iter(rows.values()), ["score"]))
     width = max(map(len, (title, *rows)))
     print(f"| {title:<{width}} | {' | '.join(f'{column:>6}' for column in columns)} |")
     print(f"| {'-' * width} | {' | '.join('-' * max(len(column), 6) for column in columns)} |")
     for name, row in rows.items():
-        cells = (("" if v is None else f"{v:.3f}").rjust(max(len(k), 6)) for k, v in row.items())
+        cells = (_cell(v).rjust(max(len(k), 6)) for k, v in row.items())
         print(f"| {name:<{width}} | {' | '.join(cells)} |")
+
+
+def _cell(value: float | None) -> str:
+    return "" if value is None else str(value) if isinstance(value, int) else f"{value:.3f}"
 
 
 def require(modules: tuple[str, ...], cure: str) -> None:

@@ -55,6 +55,7 @@ def query_source(
         if testing:
             return RenderedScenes(loaded.split()[1], seeds, TEST_SIZE)
         return RenderedScenes(loaded, seeds)
-    from crossview_tools.pen.instants import Recordings, truth_file
+    from crossview_tools.evaluation import truth_file
+    from crossview_tools.pen.instants import Recordings
 
     return Recordings(tuple(truth_file(folder).parent for folder in recordings or []))

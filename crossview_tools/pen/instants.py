@@ -5,13 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
-from crossview_core.errors import InputError
 from crossview_core.mask import Mask
 from crossview_core.recording.recording import Recording
 from crossview_core.results import Record
 from crossview_core.rig import Camera
 from crossview_core.step import Step
-from crossview_tools.evaluation import read_records
+from crossview_tools.evaluation import read_records, truth_file
 
 APART_S = 0.5
 """Frames of a recording that are closer together add little."""
@@ -77,10 +76,3 @@ class Recordings:
 
     def split(self) -> tuple[Source, Source]:
         return replace(self, span=(0, TRAINING_SHARE)), replace(self, span=(TRAINING_SHARE, 1))
-
-
-def truth_file(folder: Path) -> Path:
-    files = sorted(folder.glob("truth.jsonl*"))
-    if not files:
-        raise InputError(f"{folder} holds no truth.jsonl or truth.jsonl.gz")
-    return files[0]

@@ -24,7 +24,9 @@ def resized(picture: Picture, scale: float, multiple: int = 1) -> Picture:
     # Area averaging is quick only by a factor of two, and bilinear is faithful up to that.
     while picture.shape[1] >= 2 * width and picture.shape[0] >= 2 * height:
         picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-    return cv2.resize(picture, (width, height))
+    return (
+        picture if picture.shape[1::-1] == (width, height) else cv2.resize(picture, (width, height))
+    )
 
 
 def as_people(

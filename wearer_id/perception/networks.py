@@ -7,14 +7,14 @@ from dataclasses import replace
 import torch
 from scipy.special import expit, logit
 
-from crossview_core.people import Person
+from crossview_core.arrays import Picture
 from crossview_core.rig import Rig, Role
 from crossview_core.step import Shot
 from wearer_id.perception.crop_reader import CropReader, Reading
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.segmenters import load_segmenter
 from wearer_id.perception.side_detector import SideDetector
-from wearer_id.perception.soft_mask import distinct, separate_masks
+from wearer_id.perception.soft_mask import distinct
 from wearer_id.perception.top_detector import TopDetector
 from wearer_id.perception.top_network import TopNetwork
 from wearer_id.perception.weights import load_weights
@@ -44,6 +44,8 @@ class Networks:
         self._top_views = {name for name, camera in rig.cameras.items() if camera.role == "top"}
         if self._top:
             self._top.reset()
+        if self._side:
+            self._side.reset([name for name, c in rig.cameras.items() if c.role == "fixed"])
 
     @torch.inference_mode()
     def see(self, shots: dict[str, Shot]) -> dict[str, list[Reading]]:
@@ -61,24 +63,14 @@ class Networks:
                 readings[name] = [next(results) for _ in people[name]]
                 if name in detected:
                     readings[name] = _distinct(_second_guessed(readings[name]), shots[name].size)
+                readings[name] = self._resegmented(pictures[name], readings[name])
         return readings
 
-    @torch.inference_mode()
-    def add_masks(
-        self, shot: Shot, people: list[Person], readings: list[Reading], tighten: bool
-    ) -> list[Person]:
-        """Comes after tracking, so that a dropped doubt takes no pixels from a real person."""
-        boxes = [person.box for person in people]
-        if self._segmenter and people and shot.picture is not None:
-            soft = self._segmenter.segment(shot.picture, boxes)
-        else:
-            by_box = {reading.person.box: reading.mask for reading in readings}
-            soft = [by_box[box] for box in boxes]
-        masks = separate_masks(soft, boxes, shot.size)
-        return [
-            replace(person, mask=mask, box=mask.box if mask and tighten else person.box)
-            for person, mask in zip(people, masks, strict=True)
-        ]
+    def _resegmented(self, picture: Picture, readings: list[Reading]) -> list[Reading]:
+        if not self._segmenter or not readings:
+            return readings
+        masks = self._segmenter.segment(picture, [reading.person.box for reading in readings])
+        return [reading._replace(mask=mask) for reading, mask in zip(readings, masks, strict=True)]
 
 
 def _distinct(readings: list[Reading], size: tuple[int, int]) -> list[Reading]:

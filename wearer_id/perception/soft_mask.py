@@ -1,7 +1,7 @@
 """Turns networks' mask scores into masks that never overlap."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -9,9 +9,11 @@ import numpy as np
 from crossview_core.arrays import Array, Box
 from crossview_core.geometry import box_iou
 from crossview_core.mask import Mask
+from crossview_core.people import Person
 from wearer_id.perception.crops import crop
 
 OWN_SHARE = 0.5
+POINT_RANKS = np.sort(np.arange(1, 13) * 0.618034 % 1) * 0.7
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,33 @@ class SoftMask:
     logits: Array
     window: Box
     """The part of the picture that the logits cover, at any resolution."""
+
+    def inner_points(self) -> Array:
+        """A few pixels well inside, from the top down. Most are on the trunk, as legs swing."""
+        cells = np.argwhere(self.logits > 1.5)[:, ::-1]
+        chosen = cells[(POINT_RANKS * len(cells)).astype(int)] if len(cells) else cells
+        return (chosen + 0.5) / self.logits.shape[::-1] * self.window[2:] + self.window[:2]
+
+
+def with_masks(
+    people: Sequence[tuple[Person, SoftMask | None]], size: tuple[int, int], tighten: bool
+) -> list[Person]:
+    """Those with a mask first. `tighten` fits their boxes to what is seen of them."""
+    masked = [(person, soft) for person, soft in people if soft]
+    masks = separate_masks([soft for _, soft in masked], [person.box for person, _ in masked], size)
+    return [
+        replace(person, mask=mask, box=_tight(person.box, mask, size) if tighten else person.box)
+        for (person, _), mask in zip(masked, masks, strict=True)
+    ] + [person for person, soft in people if not soft]
+
+
+def _tight(box: Box, mask: Mask | None, size: tuple[int, int]) -> Box:
+    """An edge at the picture's border stays, as it tells that the person goes on."""
+    (x, y, width, height), (left, top, wide, tall) = box, mask.box if mask else box
+    right = x + width if x + width > 0.99 * size[0] else left + wide
+    bottom = y + height if y + height > 0.99 * size[1] else top + tall
+    left, top = x if x < 0.01 * size[0] else left, y if y < 0.01 * size[1] else top
+    return left, top, right - left, bottom - top
 
 
 def separate_masks(

@@ -1,7 +1,8 @@
 """Follows the people of one camera, at any frame rate and while the camera moves."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, zip_longest
 
 import numpy as np
 
@@ -10,17 +11,20 @@ from crossview_core.geometry import as_boxes, best_pairs, centres
 from crossview_core.people import PERSON_HEIGHT_M, PERSON_SIZE_M, Person
 from crossview_core.rig import Role
 from crossview_core.step import Shot
-from wearer_id.perception.camera_motion import CameraMotion
 from wearer_id.perception.detections import CONFIDENT
-from wearer_id.perception.track import NO_HEAD, Track
+from wearer_id.perception.flow import Flow, Move
+from wearer_id.perception.soft_mask import SoftMask
+from wearer_id.perception.track import NO_HEAD, NO_POINTS, Track
 
 MEMORY_S = (2.0, 5.0)
 """How long an unseen track is kept; the longer time is for slow frame rates."""
-COAST_S = 0.5
+COAST_S = 0.45
 """For this long, a top or fixed view still reports a person whom its detector misses."""
 COASTING_SCORE = 0.25
 CLEAR, ESTABLISHED, FADED = 0.85, 0.7, 0.42
 GATE = 12.0
+NEW_VIEW = 0.15
+"""A pan by this share of the picture may bring new people in."""
 LEAST_SPREAD_M = 0.15
 COLOUR_STD = 14.0
 HEAD_SCALE_STD = 0.2
@@ -29,57 +33,97 @@ HEAD_SCALE_STD = 0.2
 class Tracker:
     def __init__(self, role: Role, trusting: bool = False) -> None:
         """A trusting tracker reports every detection as it is given."""
-        self._role, self._trusting = role, trusting
-        self._motion = None if role == "fixed" else CameraMotion()
+        self._role, self._trusting, self._flow = role, trusting, Flow(role)
         self._tracks: list[Track] = []
         self._numbers = count(1)
-        self._t = 0.0
-        self.shift: float | None = None
-        """How far the picture's middle moved to the right in the last update, if that is known."""
+        self._t = self._detected_at = self._detection_gap_s = 0.0
+        self._size = (0, 0)
+        self._pan = self._pan_when_detected = 0.0
+        self._knows_camera = False
 
-    def update(self, shot: Shot) -> tuple[list[Person], list[Person]]:
-        """The detected people with their track numbers, and those missed just now."""
-        people, first_frame = shot.people or [], not self._tracks
+    @property
+    def pan(self) -> float | None:
+        """How far the picture has moved to the right in all, if its last move is known."""
+        return self._pan if self._knows_camera else None
+
+    @property
+    def outrun(self) -> bool:
+        """Whether the picture has changed too much for people to be followed in it."""
+        if self._role == "fixed":
+            return False
+        return (
+            self.pan is None or abs(self._pan - self._pan_when_detected) > NEW_VIEW * self._size[0]
+        )
+
+    def advance(self, shot: Shot) -> None:
+        """Moves the tracks on to this shot."""
         memory_s = np.clip(1.5 * (shot.t - self._t), *MEMORY_S)
-        self._tracks = [track for track in self._tracks if shot.t - track.seen_at <= memory_s]
-        self._predict(shot)
-        matches = self._match(people, shot.t)
+        self._tracks = [
+            track
+            for track in self._tracks
+            if shot.t - track.seen_at <= memory_s and shot.size == self._size
+        ]
+        motion, moves = None, []
+        if shot.picture is not None:
+            followed = [t.points if self._is_recent(t, shot.t) else NO_POINTS for t in self._tracks]
+            motion, moves = self._flow.update(shot.picture, followed)
+        self._knows_camera = motion is not None
+        if motion is not None:
+            self._pan += float(motion[0] @ (*np.divide(shot.size, 2), 1)) - shot.size[0] / 2
+        elapsed, self._t, self._size = shot.t - self._t, shot.t, shot.size
+        for track, move in zip_longest(self._tracks, moves):
+            centre = centres(track.box)
+            carried = 0 if motion is None else motion[:, :2] @ centre + motion[:, 2] - centre
+            if move:
+                walked = move.offset + (move.growth - 1) * centre - carried
+                track.velocity = track.velocity + (walked - track.velocity * elapsed) / (
+                    elapsed + 0.3
+                )
+            elif not self._is_recent(track, shot.t):
+                track.velocity = track.velocity / 2
+            track.move(move or Move(carried + track.velocity * min(elapsed, COAST_S)))
 
-        seen = []
-        for index, person in enumerate(people):
+    def correct(self, people: list[Person], masks: Sequence[SoftMask] = ()) -> None:
+        """Takes in the detections of the shot that it was last advanced to."""
+        t, first_frame = self._t, not self._tracks
+        self._detection_gap_s, self._detected_at = t - self._detected_at, t
+        self._pan_when_detected = self._pan
+        matches = self._match(people, t)
+        for index, (person, mask) in enumerate(zip_longest(people, masks)):
             track = matches.get(index)
             if track is None:
                 if person.score < CONFIDENT and not self._trusting:
                     continue
-                track = Track(
-                    next(self._numbers), person.track, np.array(person.box, float), shot.t
-                )
-                self._tracks.append(track)
-            track.correct(person, shot.t)
+                box = np.array(person.box, float)
+                track = matches[index] = Track(next(self._numbers), person.track, person, box, t)
+            track.correct(person, mask, t)
             # A newcomer must be clear or be seen twice, unless there was no earlier chance.
             needed = CONFIDENT if first_frame or track.sightings > 1 else CLEAR
             track.shown = self._trusting or track.trust >= (FADED if track.shown else needed)
             if not self._trusting:
-                head = track.head.update(shot.t, person.head)
-                person = replace(person, head=head, torso=track.torso.update(shot.t, person.torso))
-            if track.shown:
-                seen.append(track.describe(person))
-        return seen, [t.expected(COASTING_SCORE) for t in self._tracks if self._coasts(t, shot)]
-
-    def _predict(self, shot: Shot) -> None:
-        motion = None
-        if self._motion and shot.picture is not None:
-            motion = self._motion.update(shot.picture)
-        middle = (shot.size[0] / 2, shot.size[1] / 2, 1)
-        self.shift = None if motion is None else float(motion[0] @ middle - middle[0])
+                track.steady(t)
+        found = [matches[index] for index in sorted(matches)]
+        numbers = {track.number for track in found}
+        self._tracks = found + [track for track in self._tracks if track.number not in numbers]
         for track in self._tracks:
-            track.move(track.velocity * min(shot.t - self._t, COAST_S))
-            if shot.t - track.seen_at > COAST_S:
-                track.velocity = track.velocity / 2
-            if motion is not None:
-                centre = centres(track.box)
-                track.move(motion[:, :2] @ centre + motion[:, 2] - centre)
-        self._t = shot.t
+            track.missed = track.number not in numbers
+
+    def people(self) -> list[tuple[Person, SoftMask | None]]:
+        """Those detected last, and then those whom the detector has only just missed."""
+        people = []
+        for track in self._tracks:
+            if not (self._coasts(track) if track.missed else track.shown):
+                continue
+            fresh = track.seen_at == self._t and not track.missed
+            if person := track.person if fresh else track.expected(self._t, self._size):
+                lost = replace(person, score=COASTING_SCORE) if track.missed else None
+                people.append((lost, None) if lost else (person, track.mask))
+        return people
+
+    def _is_recent(self, track: Track, t: float) -> bool:
+        return not track.missed or t - track.seen_at <= COAST_S + min(
+            self._detection_gap_s, COAST_S
+        )
 
     def _match(self, people: list[Person], t: float) -> dict[int, Track]:
         by_given = {track.given: track for track in self._tracks if track.given is not None}
@@ -97,8 +141,9 @@ class Tracker:
     def _cost_of_moving(self, people: list[Person], tracks: list[Track], t: float) -> Array:
         found = as_boxes([person.box for person in people])[:, None]
         expected = as_boxes([track.box for track in tracks])
-        speed = 0.5 if self.shift is not None or self._role != "body" else 2.0
-        spread_m = LEAST_SPREAD_M + speed * np.minimum([t - k.seen_at for k in tracks], 1.2)
+        speed = 0.5 if self._knows_camera or self._role != "body" else 2.0
+        blind_s = [(t - k.seen_at) * (0.4 if len(k.points) and not k.missed else 1) for k in tracks]
+        spread_m = LEAST_SPREAD_M + speed * np.minimum(blind_s, 1.2)
         if self._role == "top":
             metre, growth_std = np.sqrt(expected[:, 2:].prod(axis=1)) / PERSON_SIZE_M, (0.4, 0.4)
         else:
@@ -114,12 +159,13 @@ class Tracker:
         both = np.minimum(by_head, cost + 4) * 0.7 + np.minimum(cost, by_head + 8) * 0.3
         return np.where(np.isnan(by_head), cost, both) + 2 * np.log(spread_m / LEAST_SPREAD_M)
 
-    def _coasts(self, track: Track, shot: Shot) -> bool:
-        established = track.sightings >= 4 and track.trust >= ESTABLISHED
-        if self._role == "body" or not established or not 0 < shot.t - track.seen_at <= COAST_S:
+    def _coasts(self, track: Track) -> bool:
+        established = track.sightings >= 3 and track.trust >= ESTABLISHED
+        if self._role == "body" or not established or self._detection_gap_s > COAST_S:
             return False
         start, end = track.box[:2], track.box[:2] + track.box[2:]
-        return bool((start > 1).all() and (end < np.subtract(shot.size, 1)).all())
+        inside = (start > 1).all() and (end < np.subtract(self._size, 1)).all()
+        return bool(inside) and self._is_recent(track, self._t)
 
 
 def _cost_of_colours(people: list[Person], tracks: list[Track]) -> Array | float:

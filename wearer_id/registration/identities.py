@@ -50,6 +50,8 @@ class Identities:
         self._ids = count(1)
         self._taken: set[int] = set()
         self._t = 0.0
+        self.moves: list[tuple[int, int]] = []
+        """The ids from and to which a placed track changed in this step."""
 
     def last_id(self, track: TrackKey) -> int | None:
         return self._claims[track].id if track in self._claims else None
@@ -62,7 +64,7 @@ class Identities:
             # A track that returns after a long gap may have picked up somebody else.
             if self._t - held.seen_at > DOUBT_S:
                 held.since = t
-        self._t, self._taken = t, set()
+        self._t, self._taken, self.moves = t, set(), []
 
     def assign(
         self,
@@ -91,6 +93,8 @@ class Identities:
         self._taken.update(ids)
         for row, (group, person) in enumerate(zip(groups, ids, strict=True)):
             for track in group:
+                if ground and (last := self.last_id(track)) and last != person:
+                    self.moves.append((last, person))
                 since = self._claims[track].since if self.last_id(track) == person else self._t
                 self._claims[track] = _Claim(person, since, self._t)
             if ground:

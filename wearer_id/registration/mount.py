@@ -25,10 +25,12 @@ class Mount:
         """Pitch, roll and log height for each of the lens's variants. The last is off the first
         by a little of its own doubt."""
         self._seen: dict[tuple[int | None, int, int], Array] = {}
-        self._fitted_at = -np.inf
+        self._fitted_at, self._size = -np.inf, (0, 0)
 
     def update(self, t: float, lens: Lens, tracks: list[int | None], outlines: Array) -> None:
         """`outlines` are the pixels around people who seem to be in full view."""
+        if lens.size != self._size:
+            self._seen, self._size = {}, lens.size
         if not tracks or t - self._fitted_at < REFIT_S:
             return
         cells = (outlines[:, SOLES] * CELLS_ACROSS // lens.size[0]).astype(int).tolist()

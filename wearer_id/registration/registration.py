@@ -33,6 +33,7 @@ class Registration:
         self._worn = [name for name, camera in rig.cameras.items() if camera.role == "body"]
         self._bodies: dict[str, dict[str, BodyCamera]] = {}
         """Per ground that was in use at the last step, and per body camera."""
+        self._pans: dict[str, float | None] = {}
         self._t: float | None = None
 
     def update(self, t: float, views: dict[str, View], pen: PenScores | None = None) -> Scene:
@@ -71,6 +72,7 @@ class Registration:
     def _advance(self, t: float, grounds: list[Ground]) -> None:
         """A new ground inherits the beliefs of the last first one, as ids outlast cameras."""
         earlier = next(iter(self._bodies.values()), {})
+        elapsed_s = 0 if self._t is None else t - self._t
         trusts_layout = self._settings.method != "pen"
         self._bodies = {
             ground.camera: self._bodies.get(ground.camera)
@@ -84,14 +86,17 @@ class Registration:
         }
         for ground in grounds:
             for body in self._bodies[ground.camera].values():
-                body.belief.advance(ground.ids, 0 if self._t is None else t - self._t)
+                body.belief.advance(ground.ids, elapsed_s, self._identities.moves)
         self._t = t
 
     def _place(
         self, name: str, view: View, grounds: list[Ground], pen: Mapping[TrackKey, float] | None
     ) -> list[Placement]:
         lens = Lens.of(self._rig.cameras[name], view)
-        turn = None if view.shift is None else 2 * lens.edge * view.shift / view.size[0]
+        before, self._pans[name] = self._pans.get(name), view.pan
+        turn = None
+        if before is not None and view.pan is not None:
+            turn = 2 * lens.edge * (view.pan - before) / view.size[0]
         tracks = [person.track for person in view.people]
         picture = BodyPicture(view.t, body_sighting(view, lens), tracks, turn)
         return [

@@ -9,6 +9,8 @@ UNSEEN_PEOPLE = 1.2
 CHANGES_PER_S = 0.01
 """How often the answer changes unseen: tracks swap, or the camera is handed on."""
 RETURN_S = 20.0
+MOVED_TO_KNOWN, MOVED_TO_NEW = 0.04, 0.08
+"""The chance that the person went with one of their tracks, if others keep their id."""
 STRONGEST_EVIDENCE = 6.0
 """No single picture is trusted beyond these log odds."""
 
@@ -22,11 +24,17 @@ class WearerBelief:
         self._away: dict[int, float] = {}
         """Each missing person's share of the last state, which they get back if they return."""
 
-    def advance(self, ids: list[int], elapsed_s: float) -> None:
-        """Moves the belief to the people who are there now."""
+    def advance(self, ids: list[int], elapsed_s: float, moves: list[tuple[int, int]]) -> None:
+        """Moves the belief to the people who are there now, and along with tracks that change id."""
         before = dict(zip(self.ids, self.probabilities, strict=False))
         share_away = self.probabilities[-1] * np.exp(-elapsed_s / RETURN_S)
         before |= {person: share * share_away for person, share in self._away.items()}
+        new = np.array([person not in before for person in ids], float)
+        for old, heir in moves:
+            if heir in ids and old in before:
+                share = 1 if old not in ids else MOVED_TO_KNOWN if heir in before else MOVED_TO_NEW
+                before[heir] = before.get(heir, 0) + share * before[old]
+                before[old] *= 1 - share
         kept = np.array([before.get(person, 0.0) for person in ids])
         outside = max(1 - kept.sum(), 0.0)
         self._away = {
@@ -35,7 +43,6 @@ class WearerBelief:
             if before[person] > 1e-3 and outside
         }
         # Whoever is out of view, or just lost their track, may be one of the newcomers.
-        new = np.array([person not in before for person in ids], float)
         entering = new / (new.sum() + UNSEEN_PEOPLE)
         belief = np.append(kept + outside * entering, outside * (1 - entering.sum()))
         fresh = np.append(np.ones(len(ids)), UNSEEN_PEOPLE) / (len(ids) + UNSEEN_PEOPLE)

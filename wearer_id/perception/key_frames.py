@@ -1,0 +1,33 @@
+"""Chooses the pictures that the networks look at. In the others, people are followed."""
+
+from collections.abc import Mapping
+from math import ceil, inf
+
+EARLY_S = 0.02
+"""Stamps jitter, and a frame that is nearly due should not wait for the next."""
+HURRIED_S = 0.15
+"""The least time between key frames of a camera that turns fast, or cannot be followed."""
+LIVE_STEPS, LIVE_LONGEST_S = 2.5, 1.0
+"""On a slow machine, live cameras take turns over this many steps, within this time."""
+
+
+class KeyFrames:
+    def __init__(self, interval_s: float, live: bool) -> None:
+        self._interval_s, self._live = interval_s, live
+        self._keyed_at: dict[str, float] = {}
+
+    def choose(self, times: Mapping[str, float], hurried: Mapping[str, bool]) -> list[str]:
+        ages = {name: t - self._keyed_at.get(name, -inf) for name, t in times.items()}
+        due = [
+            name
+            for name in sorted(ages, key=lambda name: -ages[name])
+            if ages[name] + EARLY_S >= min(HURRIED_S if hurried[name] else inf, self._interval_s)
+        ]
+        if self._live and self._interval_s:
+            turns = ceil(len(times) / LIVE_STEPS)
+            due = due[:turns] + [name for name in due[turns:] if ages[name] >= LIVE_LONGEST_S]
+        for order, name in enumerate(due):
+            # Cameras that start together are spread out, so that steps cost about the same.
+            lead = self._interval_s * order / len(due) if ages[name] == inf else 0
+            self._keyed_at[name] = times[name] - lead
+        return due
