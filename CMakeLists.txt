@@ -5,11 +5,15 @@ option(CROSSVIEW_PYTHON "Install the Python packages; off when pip installs them
 
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
+find_package(builtin_interfaces REQUIRED)
 find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 
-file(GLOB messages RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS msg/*.msg)
-rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES std_msgs)
+# The definitions lie in the Python package, which also writes bags without ROS.
+set(core ${CMAKE_CURRENT_SOURCE_DIR}/crossview_core)
+file(GLOB messages RELATIVE ${core} CONFIGURE_DEPENDS ${core}/msg/*.msg)
+list(TRANSFORM messages PREPEND ${core}:)
+rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES builtin_interfaces std_msgs)
 
 if(CROSSVIEW_PYTHON)
   ament_get_python_install_dir(python_dir)
@@ -17,9 +21,11 @@ if(CROSSVIEW_PYTHON)
     DESTINATION ${python_dir} PATTERN __pycache__ EXCLUDE)
 endif()
 
-foreach(node wearer_id co_interest)
-  configure_file(launch/start_node.in nodes/${node} @ONLY)
-  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/nodes/${node} DESTINATION lib/${PROJECT_NAME})
+set(programs wearer_id co_interest perception crossview)
+set(modules wearer_id.node co_interest.node wearer_id.ros.perception_node crossview_tools.cli)
+foreach(program module IN ZIP_LISTS programs modules)
+  configure_file(launch/start_node.in programs/${program} @ONLY)
+  install(PROGRAMS ${CMAKE_CURRENT_BINARY_DIR}/programs/${program} DESTINATION lib/${PROJECT_NAME})
 endforeach()
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME}
   PATTERN *.in EXCLUDE PATTERN __pycache__ EXCLUDE)

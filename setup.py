@@ -9,5 +9,9 @@ setup(
     version=manifest.findtext("version"),
     description=manifest.findtext("description"),
     packages=find_packages(include=["crossview_*", "wearer_id*", "co_interest*"]),
-    package_data={"wearer_id": ["weights/*"], "crossview_tools": ["demo_recording/*"]},
+    package_data={
+        "crossview_core": ["msg/*", "ros/*.xml"],
+        "wearer_id": ["weights/*"],
+        "crossview_tools": ["demo_recording/*", "outputs/*.html"],
+    },
 )

@@ -11,6 +11,7 @@ class InterestPipeline:
 
     def __init__(self, settings: InterestSettings | None = None, live: bool = False) -> None:
         self._settings, self._live = settings or InterestSettings(), live
+        self._t: float
         self._start()
 
     def update(self, scene: Scene) -> list[Attention]:

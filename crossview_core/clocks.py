@@ -3,8 +3,12 @@
 import logging
 from collections.abc import Mapping
 
+from crossview_core.step import RECENT_S
+
 MAX_LAG_DIFFERENCE_S = 2.0
 """More than transport explains."""
+RESTART_S = 0.5
+"""A stamp this far before the last one is no mere jitter."""
 
 log = logging.getLogger("crossview")
 
@@ -22,3 +26,14 @@ def clock_shift(camera: str, leader: str, lags: Mapping[str, float]) -> float:
         leader,
     )
     return shift
+
+
+def skew_warning(camera: str, leader: str, skew_s: float) -> str | None:
+    """A slow link and a slow clock look the same, so only the user can correct this."""
+    if abs(skew_s) <= RECENT_S:
+        return None
+    return (
+        f"camera '{camera}': its pictures arrive {abs(skew_s):.1f} s "
+        f"{'later' if skew_s > 0 else 'earlier'} than those of '{leader}' with the same stamp; if "
+        f"that is its clock and not its link, add {skew_s:+.1f} to its offset_s"
+    )

@@ -1,12 +1,14 @@
-"""Draws one view's results over its picture."""
+"""Draws results over pictures."""
 
 import colorsys
+import math
+from collections.abc import Mapping
 
 import cv2
 import numpy as np
 
 from crossview_core.arrays import Array, Picture
-from crossview_core.people import Person
+from crossview_core.people import Person, View
 from crossview_core.scene import Attention
 
 Colour = tuple[int, ...]
@@ -14,6 +16,8 @@ CIP_COLOUR = (255, 230, 0)
 UNLINKED_COLOUR = (170, 170, 170)
 WHITE = (255, 255, 255)
 SHOWN_STD_DEG = 60
+TILE, BLANK = (640, 360), 45
+UNLINKED_LABEL = 65535
 GOLDEN_RATIO = 0.618034
 
 
@@ -24,6 +28,40 @@ def person_colour(person_id: int | None) -> Colour:
     # Yellow is kept for the co-interest person.
     hue = 0.25 + 0.83 * (person_id * GOLDEN_RATIO % 1)
     return tuple(round(255 * part) for part in colorsys.hsv_to_rgb(hue % 1, 0.75, 1))
+
+
+def thumbnail(size: tuple[int, int], picture: Picture | None) -> Picture:
+    """A picture of this size fitted into a tile, or a blank one in its place."""
+    scale = min(np.divide(TILE, size))
+    width, height = (max(round(side * scale), 1) for side in size)
+    if picture is None:
+        return np.full((height, width, 3), BLANK, np.uint8)
+    return cv2.resize(picture, (width, height), interpolation=cv2.INTER_AREA)
+
+
+def mosaic(cameras: list[str], tiles: Mapping[str, Picture]) -> Picture:
+    columns = math.ceil(math.sqrt(max(len(cameras), 1)))
+    rows = max(math.ceil(len(cameras) / columns), 1)
+    canvas = np.zeros((rows * TILE[1], columns * TILE[0], 3), np.uint8)
+    for index, camera in enumerate(cameras):
+        top, left = np.multiply(divmod(index, columns), TILE[::-1])
+        if (tile := tiles.get(camera)) is None:
+            draw_label(canvas, f"{camera}: no picture", np.array([left + 4, top + 16]), WHITE)
+        else:
+            canvas[top : top + tile.shape[0], left : left + tile.shape[1]] = tile
+    return canvas
+
+
+def label_image(view: View) -> Array:
+    """Per pixel the id of the person, 0 for none, and UNLINKED_LABEL for someone without one."""
+    labels = np.zeros(view.size[::-1], np.uint16)
+    for person in view.people:
+        if mask := person.mask:
+            label = (
+                UNLINKED_LABEL if person.id is None else (person.id - 1) % (UNLINKED_LABEL - 1) + 1
+            )
+            labels[mask.top :, mask.left :][: mask.height, : mask.width][mask.pixels()] = label
+    return labels
 
 
 def draw_view(canvas: Picture, camera: str, attention: Attention) -> None:

@@ -1,18 +1,25 @@
 """Reads ROS image messages, whether they come from rclpy or from a bag."""
 
 from collections.abc import Iterable
+from io import BytesIO
 from types import SimpleNamespace
 from typing import Any
 
 import cv2
 import numpy as np
+from PIL import Image
 from rosbags.image import ImageError, image_to_cvimage
 from rosbags.image.image import to_cvtype
 
 from crossview_core.arrays import Picture
 from crossview_core.errors import InputError
+from crossview_core.limits import check_picture_size
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+INFO_TYPE = "sensor_msgs/msg/CameraInfo"
+UNNAMED = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8"}
+"""What cv_bridge calls OpenCV's own pictures."""
+PLANAR = {"nv12": cv2.COLOR_YUV2RGB_NV12, "nv21": cv2.COLOR_YUV2RGB_NV21}
 
 
 def stamp_seconds(stamp: Any) -> float:
@@ -30,15 +37,14 @@ def message_picture(message: Any) -> Picture:
     if hasattr(message, "format"):
         if "compressedDepth" in message.format:
             raise InputError("compressedDepth holds no picture; use the colour topic")
-        return decode_picture(message.data, f"a '{message.format}' message")
+        return decode_picture(message.data, f"a '{message.format[:40]}' message")
+    check_picture_size(message.width, message.height, "a picture")
     try:
-        depth_bits, _, _, channels = to_cvtype(message.encoding)
-        return np.ascontiguousarray(
-            image_to_cvimage(_unpadded(message, depth_bits * channels), "rgb8")
-        )
+        return np.ascontiguousarray(_raw_picture(message))
     except (ImageError, cv2.error) as error:
         raise InputError(
-            f"cannot read the encoding '{message.encoding}'; use rgb8, bgr8, mono8, yuyv or JPEG"
+            f"cannot read the encoding '{message.encoding[:40]}'; "
+            "use rgb8, bgr8, mono8, yuyv or JPEG"
         ) from error
     except (TypeError, ValueError) as error:
         raise InputError(
@@ -48,19 +54,41 @@ def message_picture(message: Any) -> Picture:
 
 
 def decode_picture(data: Any, source: str) -> Picture:
-    picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR) if len(data) else None
+    try:
+        # The header alone, as a small file can unpack to an enormous picture.
+        check_picture_size(*Image.open(BytesIO(data)).size, source)
+        picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{source} is far too large a picture; scale it down") from error
+    except OSError:
+        picture = None
     if picture is None:
         raise InputError(f"{source} is not a readable JPEG or PNG picture")
     return cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)
 
 
-def _unpadded(message: Any, bits_per_pixel: int) -> Any:
-    """rosbags-image ignores `step`, so it would shear a picture with padded rows."""
-    row_bytes = message.width * bits_per_pixel // 8
-    if not row_bytes * message.height:
+def jpeg_bytes(picture: Picture, quality: int) -> Any:
+    bgr = cv2.cvtColor(picture, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", bgr, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].ravel()
+
+
+def _raw_picture(message: Any) -> Picture:
+    """rosbags-image ignores `step`, and takes a planar picture's first plane for all of it."""
+    encoding = UNNAMED.get(message.encoding, message.encoding)
+    depth_bits, _, _, channels = to_cvtype(encoding)
+    row_bytes = message.width * depth_bits * channels // 8
+    rows = message.height * 3 // 2 if encoding in PLANAR else message.height
+    if not row_bytes * rows:
         raise ValueError("empty picture")
-    if message.step <= row_bytes:
-        return message
-    rows = np.frombuffer(message.data, np.uint8).reshape(message.height, message.step)
-    fields = {key: getattr(message, key) for key in ("height", "width", "encoding", "is_bigendian")}
-    return SimpleNamespace(**fields, data=rows[:, :row_bytes].tobytes())
+    step = max(message.step, row_bytes) if len(message.data) > row_bytes * rows else row_bytes
+    pixels = np.frombuffer(message.data, np.uint8, rows * step).reshape(rows, step)
+    pixels = np.ascontiguousarray(pixels[:, :row_bytes])
+    if encoding in PLANAR:
+        return cv2.cvtColor(pixels, PLANAR[encoding])
+    fields = {key: getattr(message, key) for key in ("height", "width", "is_bigendian")}
+    image: Any = SimpleNamespace(**fields, encoding=encoding, data=pixels)
+    if depth_bits == 8:
+        return image_to_cvimage(image, "rgb8")
+    # Sensors fill 10, 12 or 14 of the 16 bits.
+    deep: Picture = image_to_cvimage(image, "rgb16")
+    return (deep >> max(int(deep.max()).bit_length() - 8, 0)).astype(np.uint8)

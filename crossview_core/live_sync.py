@@ -7,15 +7,13 @@ from statistics import median
 from threading import Lock
 from typing import Generic, TypeVar
 
-from crossview_core.clocks import clock_shift
+from crossview_core.clocks import RESTART_S, clock_shift, skew_warning
 from crossview_core.rig import Rig
 from crossview_core.step import RECENT_S
 
 QUIET_S = 1.0
 PATIENCE_S = 0.15
 """How long a step waits for a camera beyond that camera's usual delay."""
-RESTART_S = 0.5
-"""A stamp this far before the last one means that a bag has looped."""
 MAX_WAITING = 60
 HISTORY = 7
 
@@ -40,6 +38,7 @@ class Feed(Generic[Message]):
     received: int = 0
     used: int = 0
     last_used: Arrival[Message] | None = None
+    skew_warning: str | None = None
 
     @property
     def period(self) -> float:
@@ -74,20 +73,19 @@ class LiveSync(Generic[Message]):
     def push(self, camera: str, stamp: float, message: Message, now: float) -> None:
         t, feed = stamp + self._rig.cameras[camera].offset_s, self.feeds[camera]
         with self.lock:
+            feed.received += 1
             if feed.times and t < feed.times[-1][0] - RESTART_S:
                 self._restart()
-            feed.received += 1
+            elif feed.times and t < feed.times[-1][0]:
+                return
             feed.times.append((t, now))
             feed.waiting.append(Arrival(t, now, message))
 
     def take(self, now: float) -> dict[str, tuple[float, Message]]:
         """The next step's times and messages, the leading camera's first; empty if none is due."""
         with self.lock:
-            alive = {name: feed for name, feed in self.feeds.items() if feed.alive(now)}
-            if not alive:
+            if not (alive := self.compare_clocks(now)):
                 return {}
-            if not self._rig.sets_offsets:
-                self._align_clocks(alive)
             leader = next(iter(alive.values()))
             for lead in reversed(leader.waiting):
                 t = lead.t + leader.shift
@@ -102,15 +100,26 @@ class LiveSync(Generic[Message]):
                     return {name: frame for name, frame in nearest.items() if frame}
             return {}
 
-    def _align_clocks(self, alive: dict[str, Feed[Message]]) -> None:
+    def compare_clocks(self, now: float) -> dict[str, Feed[Message]]:
+        """Shifts the cameras that are on another clock. Returns those that are alive."""
+        alive = {name: feed for name, feed in self.feeds.items() if feed.alive(now)}
         lags = {name: feed.lag for name, feed in alive.items() if len(feed.times) == HISTORY}
         # A camera that is already in use keeps its clock, so that time does not jump.
         anchor = max(lags, key=lambda name: alive[name].used > 0, default="")
         for name in lags:
             own, usual = alive[name].lags, alive[anchor].lags
             # A stall or a slow replay moves the lags too, but leaves their ranges overlapping.
-            if max(min(own) - max(usual), min(usual) - max(own)) > 0:
-                alive[name].shift += clock_shift(name, anchor, lags)
+            if max(min(own) - max(usual), min(usual) - max(own)) <= 0:
+                alive[name].skew_warning = None
+                continue
+            shift = 0 if self._rig.sets_offsets else clock_shift(name, anchor, lags)
+            alive[name].shift += shift
+            # People come later than pictures, by the time that it takes to find them.
+            if not any(self._rig.cameras[camera].remote for camera in (name, anchor)):
+                alive[name].skew_warning = skew_warning(
+                    name, anchor, lags[name] - shift - lags[anchor]
+                )
+        return alive
 
     def _restart(self) -> None:
         if self._last_t is not None:

@@ -42,7 +42,9 @@ class Optics:
         return cls.of(camera, (info.width, info.height), k, d, info.distortion_model)
 
     @classmethod
-    def from_file(cls, camera: str, path: Path) -> "Optics | None":
+    def from_file(cls, camera: str, path: Path | None) -> "Optics | None":
+        if path is None:
+            return None
         try:
             file = YAML(typ="safe").load(path)
             size = (int(file["image_width"]), int(file["image_height"]))

@@ -1,16 +1,20 @@
 """The rig file: which cameras there are, and where their pictures come from."""
 
+import reprlib
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.error import MarkedYAMLError
 
 from crossview_core.errors import InputError, first_line
+from crossview_core.limits import MAX_CAMERAS, MAX_RIG_BYTES, MAX_SIDE_PX
 
 Role = Literal["top", "fixed", "body"]
+Sync = Literal["newest", "strict"]
+Side = Annotated[int, Field(gt=0, le=MAX_SIDE_PX)]
 ROLES_BY_RANK: tuple[Role, ...] = ("top", "fixed", "body")
 
 
@@ -35,12 +39,14 @@ class Camera(_Section):
     video: Path | None = None
     topic: str | None = None
     people: Path | None = None
-    size: tuple[PositiveInt, PositiveInt] | None = None
+    size: tuple[Side, Side] | None = None
     hfov_deg: Annotated[float, Field(gt=5, le=240)] | None = None
     lens: Literal["pinhole", "fisheye"] | None = None
     camera_info: str | None = None
     """A calibration file, or a topic."""
     offset_s: float = 0.0
+    remote: bool = False
+    """Live, a perception node beside it sends its people."""
 
     @model_validator(mode="after")
     def _require_a_source(self) -> "Camera":
@@ -51,6 +57,10 @@ class Camera(_Section):
         if self.lens == "pinhole" and (self.hfov_deg or 0) >= 170:
             raise ValueError("no pinhole lens is that wide; write 'lens: fisheye'")
         return self
+
+    @property
+    def sends_people(self) -> bool:
+        return self.remote or not (self.topic or self.video)
 
     @property
     def calibration_file(self) -> Path | None:
@@ -67,8 +77,9 @@ class Camera(_Section):
 
 
 class Rig(_Section):
-    cameras: Annotated[dict[str, Camera], Field(min_length=1)]
-    fps: Annotated[float, Field(gt=0)] | None = None
+    cameras: Annotated[dict[str, Camera], Field(min_length=1, max_length=MAX_CAMERAS)]
+    fps: Annotated[float, Field(ge=0.001, le=10_000)] | None = None
+    sync: Sync = "newest"
 
     @property
     def sets_offsets(self) -> bool:
@@ -88,23 +99,16 @@ class Rig(_Section):
 def load_rig(path: Path) -> Rig:
     """The rig, with its paths resolved against the file's folder."""
     if not path.is_file():
-        raise InputError(f"no rig file at {path}; give a YAML file that lists the cameras")
+        raise InputError(f"no rig file at {path}; 'crossview init' writes one")
+    if path.stat().st_size > MAX_RIG_BYTES:
+        raise InputError(f"{path} is no rig file, as those end at {MAX_RIG_BYTES // 1000} kB")
     try:
-        rig = Rig.model_validate(YAML(typ="safe").load(path))
+        rig = checked_rig(YAML(typ="safe").load(path), path)
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}") from error
-    except YAMLError as error:
+    except (YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not a YAML rig file: {first_line(error)}") from error
-    except ValidationError as error:
-        problem = error.errors()[0]
-        place = ".".join(map(str, problem["loc"])) or "top level"
-        cause = problem["msg"].removeprefix("Value error, ")
-        if problem["type"] == "missing" and problem["loc"][-1] == "role":
-            cause += "; it is top, fixed or body"
-        elif not isinstance(problem["input"], dict | None):
-            cause += f" (found {str(problem['input'])[:40]!r})"
-        raise InputError(f"{path}: {place}: {cause}") from error
 
     def resolved(camera: Camera) -> Camera:
         files = {"video": camera.video, "people": camera.people}
@@ -117,3 +121,17 @@ def load_rig(path: Path) -> Rig:
 
     cameras = {name: resolved(camera) for name, camera in rig.cameras.items()}
     return rig.model_copy(update={"cameras": cameras})
+
+
+def checked_rig(document: object, source: object) -> Rig:
+    try:
+        return Rig.model_validate(document)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"])) or "top level"
+        cause = problem["msg"].removeprefix("Value error, ")
+        if problem["type"] == "missing" and problem["loc"][-1] == "role":
+            cause += "; it is top, fixed or body"
+        elif not isinstance(problem["input"], dict | None):
+            cause += f" (found {reprlib.repr(problem['input'])[:60]})"
+        raise InputError(f"{source}: {place}: {cause}") from error

@@ -53,6 +53,8 @@ class StepDecoder:
 
     def __init__(self) -> None:
         self.unreadable: dict[str, int] = {}
+        self.last_errors: dict[str, str] = {}
+        """Of the cameras whose newest frame could not be read."""
         self._steps = 0
 
     def decode(self, t: float, frames: Mapping[str, Frame]) -> Step:
@@ -61,7 +63,9 @@ class StepDecoder:
         for camera, frame in frames.items():
             try:
                 shots[camera] = frame.load()
-            except InputError as error:
+                self.last_errors.pop(camera, None)
+            except (InputError, OSError) as error:
+                self.last_errors[camera] = str(error)
                 count = self.unreadable[camera] = self.unreadable.get(camera, 0) + 1
                 if count in (1, 10, 100) or count % 1000 == 0:
                     log.warning("camera '%s': %s (%d skipped so far)", camera, error, count)

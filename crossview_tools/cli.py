@@ -6,7 +6,9 @@ import sys
 import typer
 
 from crossview_core.errors import InputError
-from crossview_tools.commands import making, measuring, running
+from crossview_tools.commands import making, measuring, rigging, running
+
+WITH_ROS_ARGUMENTS = {"allow_extra_args": True}
 
 app = typer.Typer(
     help="Who wears each body camera, and whom the crowd is watching.",
@@ -16,7 +18,10 @@ app = typer.Typer(
 )
 app.command()(running.run)
 app.command()(running.demo)
-app.command()(running.live)
+app.command()(rigging.init)
+app.command()(rigging.check)
+app.command(context_settings=WITH_ROS_ARGUMENTS)(running.live)
+app.command(context_settings=WITH_ROS_ARGUMENTS)(rigging.play)
 app.command("eval")(measuring.evaluate)
 app.command("eval-wearers")(measuring.evaluate_wearers)
 app.command()(measuring.compare)

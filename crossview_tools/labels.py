@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from crossview_core.arrays import Box, Picture
 from crossview_core.errors import InputError, first_line
 from crossview_core.recording.files import image_files, read_image
-from crossview_core.recording.people_file import read_people
+from crossview_core.recording.people_file import PeopleFile
 from crossview_core.results import Record
 
 FORMS = (
@@ -98,8 +98,8 @@ def _yolo(folder: Path) -> dict[Path, list[Record]]:
 
 
 def _mot(folder: Path) -> dict[Path, list[Record]]:
-    people = read_people(folder / "gt" / "gt.txt")
+    people = PeopleFile(folder / "gt" / "gt.txt")
     return {
-        file: [{"box": person.box} for person in people.get(frame, [])]
+        file: [{"box": person.box} for person in people.at(frame)]
         for frame, file in enumerate(image_files(folder / "img1"), start=1)
     }

@@ -1,10 +1,10 @@
 """The main job, offline: every step of a recording through both pipelines."""
 
-import json
 import logging
 import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 from threading import Event
@@ -17,86 +17,97 @@ from co_interest.settings import InterestSettings
 from crossview_core.allocator import keep_large_buffers
 from crossview_core.errors import InputError
 from crossview_core.recording.recording import Recording
-from crossview_core.results import RESULTS_FILE, to_record
-from crossview_core.scene import Attention
-from crossview_tools.annotated_video import VIDEO_FILE, AnnotatedVideo
-from crossview_tools.summary import Summary
+from crossview_tools.evaluation import evaluate
+from crossview_tools.heard_warnings import heard_warnings
+from crossview_tools.outputs.report import REPORT_FILE
+from crossview_tools.outputs.run_folder import RunFolder, check_writable, outputs_in
+from crossview_tools.timing_check import TimingCheck
 from wearer_id.pipeline import WearerPipeline
 from wearer_id.settings import WearerSettings
 
 log = logging.getLogger("crossview")
 
 
-def run_recording(
-    path: Path,
-    rig_file: Path | None,
-    out: Path,
-    settings: WearerSettings,
-    interest_settings: InterestSettings,
-    single_frame: bool,
-    with_video: bool,
-    overwrite: bool,
-) -> str:
+@dataclass(frozen=True)
+class RunOptions:
+    wearers: WearerSettings = field(default_factory=WearerSettings)
+    interest: InterestSettings = field(default_factory=InterestSettings)
+    single_frame: bool = False
+    video: bool = True
+    bag: bool = False
+    overwrite: bool = False
+
+
+def run_recording(path: Path, rig_file: Path | None, out: Path, options: RunOptions) -> str:
     """Writes the results into `out`, and returns a summary."""
     keep_large_buffers()
-    recording = Recording(path, rig_file)
-    outputs = [out / RESULTS_FILE, out / VIDEO_FILE]
-    earlier = [file for file in outputs if file.exists()]
-    if earlier and not overwrite:
-        raise InputError(f"{earlier[0]} exists; choose another --out, or add --overwrite")
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file; --out takes a folder")
-    inputs = [camera.video.resolve() for camera in recording.rig.cameras.values() if camera.video]
-    if outputs[1].resolve() in inputs:
-        raise InputError(f"{outputs[1]} is one of the rig's videos; choose another --out")
-    wearers = WearerPipeline(recording.rig, settings)
-    interest = InterestPipeline(interest_settings)
-    summary = Summary()
+    with heard_warnings() as warnings:
+        recording = Recording(path, rig_file)
+        files = [
+            file for c in recording.rig.cameras.values() for file in (c.video, c.people) if file
+        ]
+        check_writable(out, [path, *files], options.overwrite)
+        timing = TimingCheck(recording.rig)
+        folder, interrupted = _run_steps(recording, out, options, timing)
+        for warning in [] if interrupted else timing.warnings():
+            log.warning("%s", warning)
+        if folder.report:
+            home = path if path.is_dir() else path.parent
+            scores = {} if interrupted else _scores(out, home)
+            folder.report.save(out / REPORT_FILE, home.resolve().name, warnings, scores)
+    written = ", ".join(file.name for file in outputs_in(out))
+    if interrupted:
+        log.warning("interrupted; the %d finished steps are in %s", folder.summary.steps, out)
+        raise SystemExit(130)
+    return f"{folder.summary}\nWrote {written} in {out}"
 
+
+def _run_steps(
+    recording: Recording, out: Path, options: RunOptions, timing: TimingCheck
+) -> tuple[RunFolder, bool]:
+    wearers, interest = (
+        WearerPipeline(recording.rig, options.wearers),
+        InterestPipeline(options.interest),
+    )
     with ExitStack() as stack:
         steps = stack.enter_context(closing(recording.steps()))
         # Earlier results stay until the input has proved readable.
         first = next(steps, None)
         if first is None:
-            raise InputError(f"{path}: camera '{recording.rig.ranked[0]}' leads, and has no frames")
-        out.mkdir(parents=True, exist_ok=True)
-        for file in earlier:
-            file.unlink()
-        results = stack.enter_context(outputs[0].open("x", buffering=1, encoding="utf-8"))
-        video = None
-        if with_video:
-            video = stack.enter_context(closing(AnnotatedVideo(outputs[1], recording.rig.ranked)))
+            raise InputError(f"camera '{recording.rig.ranked[0]}' leads, and gives no step")
+        folder = RunFolder(out, recording, first.t, options.video, options.bag, stack)
         interrupted = stack.enter_context(_interruption())
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         progress = stack.enter_context(Progress(*columns, console=Console(stderr=True)))
 
-        def write(answers: list[Attention]) -> None:
-            for attention in answers:
-                summary.add(attention)
-                record = to_record(attention, summary.steps, first.t)
-                results.write(json.dumps(record, separators=(",", ":")) + "\n")
-                if video:
-                    video.write(attention)
+        def finish() -> None:
+            folder.write(interest.flush())
+            folder.end_episodes()
 
-        stack.callback(lambda: write(interest.flush()))
+        stack.callback(finish)
         for step in progress.track(
             chain([first], steps), recording.step_count, description="Steps"
         ):
-            if single_frame:
-                wearers.reset()
-                write(interest.flush())
             scene = wearers.update(step)
-            if video:
-                video.hold(step)
-            write(interest.update(scene))
+            folder.hold(step, scene)
+            folder.write(interest.update(scene))
+            if options.single_frame:
+                wearers.reset()
+                finish()
+            else:
+                timing.add(scene)
             if interrupted.is_set():
                 break
+    return folder, interrupted.is_set()
 
-    written = " and ".join(str(file) for file in outputs if file.exists())
-    if interrupted.is_set():
-        log.warning("interrupted; the %d finished steps are in %s", summary.steps, written)
-        raise SystemExit(130)
-    return f"{summary}\nWrote {written}"
+
+def _scores(out: Path, home: Path) -> dict[str, float]:
+    """If the recording has its truth beside it."""
+    try:
+        return next((evaluate(out, truth) for truth in sorted(home.glob("truth.jsonl*"))), {})
+    except InputError as error:
+        log.warning("the report has no scores: %s", error)
+        return {}
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 
 from setuptools import Command, Distribution, setup
 
+# Resolved, as the Jazzy project links to this file.
 HERE = Path(__file__).resolve().parent
 PACKAGE = HERE.parent
 

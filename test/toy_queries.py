@@ -37,6 +37,9 @@ def _query(size, people, number, rng):
         "candidate_crop": crops,
         "candidate_silhouette": silhouettes,
         "candidate_identity": rng.integers(8, size=people),
+        "candidate_likeness": np.insert(
+            np.eye(people - 1, 5, dtype=bool), wearer, np.arange(5) >= people - 1, 0
+        ),
         "candidate_wears": wears,
         "candidate_overlap": wears.astype(float),
     }

@@ -1,9 +1,11 @@
 """From one step's pictures to a scene."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crossview_core.errors import InputError
-from crossview_core.rig import Rig
+from crossview_core.people import Person, View
+from crossview_core.rig import Camera, Rig, Role
 from crossview_core.scene import Scene
 from crossview_core.step import Step
 from wearer_id.perception.perception import Perception
@@ -29,6 +31,18 @@ class WearerPipeline:
             self._pen = scorer.PenScorer(self._settings)
         self.reset()
 
+    @property
+    def device(self) -> str:
+        return self._perception.device
+
+    def warm_up(self) -> None:
+        """Compiles what a first step would, so that live answers start at once."""
+        people = [Person((150 * n, 100 + 10 * n * n, 30, 90), track=n) for n in range(1, 4)]
+        roles: dict[str, Role] = {"a": "fixed", "b": "fixed", "c": "body"}
+        rig = Rig(cameras={name: Camera(role=role, video=Path()) for name, role in roles.items()})
+        views = {name: View(role, 0, (640, 480), people) for name, role in roles.items()}
+        Registration(rig, self._settings).update(0, views)
+
     def reset(self) -> None:
         """Forgets every person, track and camera pose."""
         self._perception.reset()
@@ -41,4 +55,5 @@ class WearerPipeline:
             self.reset()
         self._last_t = step.t
         views = self._perception.update(step.shots)
-        return self._registration.update(step.t, views, self._pen and self._pen.score(step, views))
+        pen = self._pen.score(step, views) if self._pen else None
+        return self._registration.update(step.t, views, pen)

@@ -1,109 +1,97 @@
-"""Pictures from ROS 1 and ROS 2 bags, read without ROS."""
+"""A rig's pictures from a bag, on one clock."""
 
 import logging
 from collections.abc import Iterator
 from functools import partial
-from itertools import islice
-from pathlib import Path
+from itertools import chain, islice
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
-from mcap.reader import make_reader
-from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
-
-from crossview_core.clocks import clock_shift
-from crossview_core.errors import InputError, first_line
-from crossview_core.image_messages import IMAGE_TYPES, absent_topic, message_picture, stamp_seconds
+from crossview_core.clocks import MAX_LAG_DIFFERENCE_S, RESTART_S, clock_shift, skew_warning
+from crossview_core.errors import InputError
+from crossview_core.image_messages import (
+    IMAGE_TYPES,
+    INFO_TYPE,
+    absent_topic,
+    message_picture,
+    stamp_seconds,
+)
+from crossview_core.optics import Optics
+from crossview_core.recording.bag_files import Bag
 from crossview_core.recording.source import PictureSource, TimedPicture
 from crossview_core.rig import Rig
+
+SAMPLED = 5
 
 log = logging.getLogger("crossview")
 
 
-def is_bag(path: Path) -> bool:
-    return path.suffix in (".bag", ".mcap", ".db3") or (path / "metadata.yaml").is_file()
+class _Stamped(NamedTuple):
+    t: float
+    arrival: float
+    message: Any
 
 
-class _Rosbag:
-    def __init__(self, path: Path) -> None:
-        self._open = partial(AnyReader, [path], default_typestore=get_typestore(Stores.LATEST))
-        with self._open() as reader:
-            topics = reader.topics.items()
-            self.counts = {name: t.msgcount for name, t in topics if t.msgtype in IMAGE_TYPES}
-
-    def messages(self, topic: str) -> Iterator[tuple[int, Any]]:
-        with self._open() as reader:
-            for connection, recorded_ns, data in reader.messages(reader.topics[topic].connections):
-                yield recorded_ns, reader.deserialize(data, connection.msgtype)
-
-
-class _McapFile:
-    """A lone MCAP file may hold ROS 1 messages, which rosbags does not read from one."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        with path.open("rb") as file:
-            summary = make_reader(file).get_summary()
-        if summary is None or summary.statistics is None:
-            raise ValueError("it has no index; 'mcap recover' writes one")
-        self.counts: dict[str, int] = {}
-        for channel in summary.channels.values():
-            schema = summary.schemas.get(channel.schema_id)
-            if schema and _ros2_name(schema.name) in IMAGE_TYPES:
-                count = summary.statistics.channel_message_counts.get(channel.id, 0)
-                self.counts[channel.topic] = self.counts.get(channel.topic, 0) + count
-
-    def messages(self, topic: str) -> Iterator[tuple[int, Any]]:
-        decoders = {
-            "ros1": get_typestore(Stores.ROS1_NOETIC).deserialize_ros1,
-            "cdr": get_typestore(Stores.LATEST).deserialize_cdr,
-        }
-        with self._path.open("rb") as file:
-            for schema, channel, record in make_reader(file).iter_messages([topic]):
-                assert schema is not None
-                decode = decoders[channel.message_encoding]
-                yield record.log_time, decode(record.data, _ros2_name(schema.name))
-
-
-def open_bag(path: Path, rig: Rig) -> dict[str, PictureSource]:
-    """Every camera's pictures, on one clock that starts with the leader's first."""
-    try:
-        bag = _McapFile(path) if path.suffix == ".mcap" else _Rosbag(path)
-    except Exception as error:  # Damage surfaces as each container's and codec's own error.
-        raise InputError(f"cannot read the bag {path}: {first_line(error)}") from error
-    recorded = {topic.lstrip("/"): topic for topic, count in bag.counts.items() if count}
-    topics = {}
-    for name in rig.ranked:
-        wanted = rig.cameras[name].topic
-        if not wanted or wanted.lstrip("/") not in recorded:
-            raise InputError(f"{path}: {absent_topic(name, wanted, recorded.values())}")
-        topics[name] = recorded[wanted.lstrip("/")]
-
-    def stamped(topic: str) -> Iterator[tuple[float, float, Any]]:
-        try:
-            for recorded_ns, message in bag.messages(topic):
-                arrival = recorded_ns * 1e-9
-                yield stamp_seconds(message.header.stamp) or arrival, arrival, message
-        except Exception as error:
-            log.warning("%s is damaged, and %s ends there: %s", path, topic, first_line(error))
-
-    def pictures(topic: str, shift: float) -> Iterator[TimedPicture]:
-        for t, _, message in stamped(topic):
-            yield t + shift, partial(message_picture, message)
-
+def open_bag(bag: Bag, rig: Rig) -> tuple[dict[str, PictureSource], float]:
+    """Every camera's pictures, timed from the leader's first; and that one's own time."""
+    topics = {name: _topic(bag, name, rig) for name in rig.ranked}
+    streams = {name: _stamped(bag, name, topic) for name, topic in topics.items()}
+    firsts = {name: list(islice(stream, SAMPLED)) for name, stream in streams.items()}
     lags = {
-        name: median([arrival - t for t, arrival, _ in islice(stamped(topic), 5)] or [0])
-        for name, topic in topics.items()
+        name: median([s.arrival - s.t for s in some] or [0]) - rig.cameras[name].offset_s
+        for name, some in firsts.items()
     }
-    leader = next(iter(topics))
-    start = next((t for t, _, _ in stamped(topics[leader])), 0)
+    leader = rig.ranked[0]
+    start = firsts[leader][0].t if firsts[leader] else 0.0
     sources = {}
     for name, topic in topics.items():
         shift = 0 if rig.sets_offsets else clock_shift(name, leader, lags)
-        sources[name] = PictureSource(pictures(topic, shift - start), bag.counts[topic])
-    return sources
+        if not rig.sets_offsets and (
+            warning := skew_warning(name, leader, lags[name] - shift - lags[leader])
+        ):
+            log.warning(warning)
+        pictures = _pictures(chain(iter(firsts[name]), streams[name]), shift - start)
+        sources[name] = PictureSource(pictures, bag.topics[topic].messages, _optics(bag, name, rig))
+    return sources, start
 
 
-def _ros2_name(message_type: str) -> str:
-    return message_type.replace("/msg/", "/").replace("/", "/msg/")
+def _topic(bag: Bag, name: str, rig: Rig) -> str:
+    if topic := bag.find(rig.cameras[name].topic, IMAGE_TYPES):
+        return topic
+    cause = absent_topic(name, rig.cameras[name].topic, bag.of_type(IMAGE_TYPES))
+    raise InputError(f"{bag.path}: {cause}")
+
+
+def _stamped(bag: Bag, camera: str, topic: str) -> Iterator[_Stamped]:
+    """Where the camera's clock was reset or stepped, time goes on by the recorder's."""
+    last, shift, warned = None, 0.0, False
+    for _, time_ns, message in bag.messages([topic]):
+        arrival = time_ns * 1e-9
+        t = (stamp_seconds(message.header.stamp) or arrival) + shift
+        if last:
+            jump, waited = t - last.t, arrival - last.arrival
+            stuck = jump == 0 and waited > 0
+            if stuck or jump < -RESTART_S or jump > waited + 5 * MAX_LAG_DIFFERENCE_S:
+                if not warned:
+                    log.warning(
+                        "camera '%s': its stamps jump by %.1f s; timing it by arrival", camera, jump
+                    )
+                shift, t, warned = shift + waited - jump, last.t + waited, True
+            elif jump < 0:
+                continue
+        last = _Stamped(t, arrival, message)
+        yield last
+
+
+def _pictures(stream: Iterator[_Stamped], shift: float) -> Iterator[TimedPicture]:
+    for t, _, message in stream:
+        yield t + shift, partial(message_picture, message)
+
+
+def _optics(bag: Bag, name: str, rig: Rig) -> Optics | None:
+    camera = rig.cameras[name]
+    if topic := bag.find(camera.info_topic, [INFO_TYPE]):
+        return next((Optics.from_message(name, r.message) for r in bag.messages([topic])), None)
+    if camera.camera_info and not camera.calibration_file:
+        raise InputError(f"camera '{name}': {bag.path} has no camera_info on {camera.camera_info}")
+    return None

@@ -2,124 +2,195 @@
 
 import logging
 import time
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, Literal
 
-from diagnostic_msgs.msg import DiagnosticStatus, KeyValue
-from rclpy.clock import Clock, ClockType
+from crossview import msg
+from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
-from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 from rclpy.validate_topic_name import validate_topic_name
-from sensor_msgs.msg import CompressedImage, Image
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from crossview_core.errors import InputError
-from crossview_core.image_messages import IMAGE_TYPES, absent_topic, stamp_seconds
+from crossview_core.image_messages import (
+    IMAGE_TYPES,
+    INFO_TYPE,
+    absent_topic,
+    message_picture,
+    stamp_seconds,
+)
 from crossview_core.live_sync import LiveSync
+from crossview_core.messages import read_sightings
+from crossview_core.optics import Optics
 from crossview_core.rig import Rig
+from crossview_core.ros.managed_node import status, steady_clock
+from crossview_core.ros.strict_sync import StrictSync
+from crossview_core.step import Frame, Shot
+from crossview_core.topics import source_topic
 
-MESSAGE_CLASSES = dict(zip(IMAGE_TYPES, (Image, CompressedImage), strict=True))
+Reliability = Literal["auto", "reliable", "best_effort"]
+PICTURES = dict(zip(IMAGE_TYPES, (Image, CompressedImage), strict=True))
+PEOPLE = {"crossview/msg/Sightings": msg.Sightings}
 DISCOVERY_S = 5.0
-CHECK_S = 0.25
+CHECK_S = 0.2
 QUEUE = 5
 
 log = logging.getLogger("crossview")
 
 
 class CameraInputs:
-    def __init__(self, node: Node, rig: Rig) -> None:
-        self._node = node
-        self._topics = {name: _topic(node, name, rig) for name in rig.cameras}
-        self.sync: LiveSync[Any] = LiveSync(rig)
-        self._subscriptions: dict[str, Subscription] = {}
-        self._reported_quiet: set[str] = set()
+    def __init__(self, node: Node, rig: Rig, reliability: Reliability = "auto") -> None:
+        self._node, self._rig, self._reliability = node, rig, reliability
+        self.topics = {n: self._resolved(n, source_topic(n, c)) for n, c in rig.cameras.items()}
+        self._info_topics = {
+            name: self._resolved(name, camera.info_topic)
+            for name, camera in rig.cameras.items()
+            if camera.info_topic
+        }
+        self._optics = {
+            name: Optics.from_file(name, camera.calibration_file)
+            for name, camera in rig.cameras.items()
+        }
+        self._calibrations: dict[str, object] = {}
+        self.sync: LiveSync[Any] = StrictSync(rig) if rig.sync == "strict" else LiveSync(rig)
+        self._subscriptions: dict[tuple[str, str], Subscription] = {}
+        self._said: set[tuple[str, str]] = set()
         self._started: float | None = None
-        node.create_timer(CHECK_S, self._check, clock=steady_clock())
+        self._timer = node.create_timer(CHECK_S, self._check, clock=steady_clock())
 
-    def statuses(self) -> list[DiagnosticStatus]:
+    def close(self) -> None:
+        self._node.destroy_timer(self._timer)
+        for subscription in self._subscriptions.values():
+            self._node.destroy_subscription(subscription)
+
+    def frame(self, camera: str, t: float, message: Any) -> Frame:
+        def load() -> Shot:
+            people = self._rig.cameras[camera].sends_people
+            shot = read_sightings(t, message) if people else Shot.of(t, message_picture(message))
+            return replace(shot, optics=self._optics[camera])
+
+        return Frame(t, load)
+
+    def statuses(
+        self, errors: dict[str, str], unreadable: dict[str, int]
+    ) -> list[DiagnosticStatus]:
         now, statuses = time.monotonic(), []
         with self.sync.lock:
             for camera, feed in self.sync.feeds.items():
-                alive = feed.alive(now)
+                alive, level, text = feed.alive(now), DiagnosticStatus.OK, "receiving"
+                if not alive:
+                    level, text = DiagnosticStatus.STALE, f"no pictures on {self.topics[camera]}"
+                elif camera in errors:
+                    level, text = DiagnosticStatus.ERROR, errors[camera]
+                elif feed.skew_warning:
+                    level, text = DiagnosticStatus.WARN, feed.skew_warning
                 values = {
                     "rate_hz": f"{1 / feed.period if alive and feed.period else 0:.1f}",
                     "age_s": f"{feed.age(now):.2f}",
-                    "received": str(feed.received),
-                    "dropped": str(feed.received - feed.used),
+                    "received": feed.received,
+                    "dropped": feed.received - feed.used,
+                    "unreadable": unreadable.get(camera, 0),
+                    "clock_shift_s": f"{feed.shift:.2f}",
                 }
-                status = DiagnosticStatus(
-                    name=f"{self._node.get_name()}: {camera}",
-                    level=DiagnosticStatus.OK if alive else DiagnosticStatus.STALE,
-                    message="receiving" if alive else f"no pictures on {self._topics[camera]}",
-                    values=[KeyValue(key=key, value=value) for key, value in values.items()],
-                )
-                statuses.append(status)
+                statuses.append(status(camera, level, text, **values))
         return statuses
 
     def _check(self) -> None:
         now = time.monotonic()
         self._started = self._started or now
         for camera, feed in self.sync.feeds.items():
+            if camera in self._info_topics and camera not in self._calibrations:
+                self._follow(camera, self._info_topics[camera], {INFO_TYPE: CameraInfo})
             if feed.alive(now):
-                self._reported_quiet.discard(camera)
+                self._said.discard((camera, "quiet"))
+                if feed.skew_warning:
+                    self._say_once(camera, "skew", feed.skew_warning)
                 continue
-            self._follow_publishers(camera)
-            quiet_s = min(feed.age(now), now - self._started)
-            if quiet_s > DISCOVERY_S and camera not in self._reported_quiet:
-                self._reported_quiet.add(camera)
-                log.warning(absent_topic(camera, self._topics[camera], self._published_images()))
+            kinds = PEOPLE if self._rig.cameras[camera].sends_people else PICTURES
+            self._follow(camera, self.topics[camera], kinds)
+            if (
+                min(feed.age(now), now - self._started) > DISCOVERY_S
+                and (camera, "quiet") not in self._said
+            ):
+                text = absent_topic(camera, self.topics[camera], published_images(self._node))
+                if kinds is PEOPLE:
+                    text = f"camera '{camera}': no people on {self.topics[camera]}; is its perception node up?"
+                self._say_once(camera, "quiet", text)
 
-    def _follow_publishers(self, camera: str) -> None:
+    def _follow(self, camera: str, topic: str, kinds: dict[str, type]) -> None:
         """Takes the publishers' type and reliability: large raw pictures get lost best-effort."""
-        topic = self._topics[camera]
-        offers = self._node.get_publishers_info_by_topic(topic)
-        offers = [offer for offer in offers if offer.topic_type in MESSAGE_CLASSES]
+        offers = [
+            o for o in self._node.get_publishers_info_by_topic(topic) if o.topic_type in kinds
+        ]
         if not offers:
             return
+        kind = kinds[offers[0].topic_type]
         reliable = all(o.qos_profile.reliability == ReliabilityPolicy.RELIABLE for o in offers)
-        reliability = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
-        kind = MESSAGE_CLASSES[offers[0].topic_type]
-        if current := self._subscriptions.get(camera):
-            if (current.msg_type, current.qos_profile.reliability) == (kind, reliability):
+        latched = all(o.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for o in offers)
+        if kind is not CameraInfo and self._reliability != "auto":
+            if self._reliability == "reliable" and not reliable:
+                mismatch = f"{topic} is published best-effort, and reliable input cannot match that"
+                self._say_once(camera, "reliability", f"camera '{camera}': {mismatch}; use auto")
+            reliable = self._reliability == "reliable"
+        qos = QoSProfile(
+            depth=QUEUE,
+            reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
+        )
+        if latched and kind is CameraInfo:
+            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        if current := self._subscriptions.get((camera, topic)):
+            if (current.msg_type, current.qos_profile.reliability) == (kind, qos.reliability):
                 return
             self._node.destroy_subscription(current)
-        self._subscriptions[camera] = self._node.create_subscription(
-            kind,
-            topic,
-            partial(self._receive, camera),
-            QoSProfile(depth=QUEUE, reliability=reliability),
+        receive = partial(self._calibrate if kind is CameraInfo else self._receive, camera)
+        self._subscriptions[camera, topic] = self._node.create_subscription(
+            kind, topic, receive, qos
         )
 
     def _receive(self, camera: str, message: Any) -> None:
-        if not stamp_seconds(message.header.stamp):
-            message.header.stamp = self._node.get_clock().now().to_msg()
-        self.sync.push(camera, stamp_seconds(message.header.stamp), message, time.monotonic())
+        header, times = header_of(message), self.sync.feeds[camera].times
+        if not stamp_seconds(header.stamp):
+            header.stamp = self._node.get_clock().now().to_msg()
+        self.sync.push(camera, stamp_seconds(header.stamp), message, time.monotonic())
+        if len(times) == times.maxlen and times[0][0] == times[-1][0]:
+            self._say_once(
+                camera, "stuck", f"camera '{camera}': its stamps stand still; fix its driver"
+            )
 
-    def _published_images(self) -> list[str]:
-        return [
-            topic
-            for topic, types in self._node.get_topic_names_and_types()
-            if set(types) & set(IMAGE_TYPES) and self._node.count_publishers(topic)
-        ]
+    def _calibrate(self, camera: str, info: CameraInfo) -> None:
+        calibration = (info.width, info.height, bytes(info.k), bytes(info.d))
+        if calibration != self._calibrations.get(camera):
+            self._calibrations[camera] = calibration
+            self._optics[camera] = Optics.from_message(camera, info)
+
+    def _say_once(self, camera: str, kind: str, text: str) -> None:
+        if (camera, kind) not in self._said:
+            self._said.add((camera, kind))
+            log.warning(text)
+
+    def _resolved(self, camera: str, topic: str) -> str:
+        try:
+            validate_topic_name(topic)
+        except InvalidTopicNameException as error:
+            raise InputError(
+                f"camera '{camera}': '{topic}' is no topic name; they are like /drone/image_raw"
+            ) from error
+        return str(self._node.resolve_topic_name(topic))
 
 
-def steady_clock() -> Clock:
-    """Health checks go on while simulated time stands still."""
-    return Clock(clock_type=ClockType.STEADY_TIME)
+def header_of(message: Any) -> Any:
+    return getattr(message, "view", message).header
 
 
-def _topic(node: Node, name: str, rig: Rig) -> str:
-    camera = rig.cameras[name]
-    if not camera.topic or camera.people:
-        raise InputError(
-            f"camera '{name}': live, a camera needs a 'topic' and no 'people' file; "
-            "'crossview run' reads files"
-        )
-    try:
-        validate_topic_name(camera.topic)
-    except InvalidTopicNameException as error:
-        raise InputError(
-            f"camera '{name}': '{camera.topic}' is no topic name; they are like /drone/image_raw"
-        ) from error
-    return str(node.resolve_topic_name(camera.topic))
+def published_images(node: Node) -> list[str]:
+    """Other than crossview's own."""
+    return [
+        topic
+        for topic, types in node.get_topic_names_and_types()
+        if set(types) & set(IMAGE_TYPES) and node.count_publishers(topic)
+        if not {"wearer_id", "co_interest"} & set(topic.split("/"))
+    ]

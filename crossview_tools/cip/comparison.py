@@ -92,7 +92,9 @@ class Comparison:
 
     def _of_defaults(self) -> Iterator[tuple[str, Rows]]:
         roles: dict[str, Any] = {}
-        scorer, cip_answers, cip_delays, false = Scorer(roles), [], [], 0
+        scorer, false = Scorer(roles), 0
+        cip_answers: list[tuple[float, bool]] = []
+        cip_delays: list[float] = []
         for steps in self._recordings:
             found, live = (answers(InterestPipeline(live=live), steps) for live in (False, True))
             roles |= {name: view.role for step in steps for name, view in step.scene.views.items()}

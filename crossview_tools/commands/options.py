@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
+from pydantic import BaseModel
 from typer import Option
 
 from crossview_core.errors import InputError
@@ -15,8 +16,16 @@ from wearer_id.settings import WearerSettings
 DEFAULTS = WearerSettings()
 
 
-def described(setting: str, *names: str) -> object:
-    return Option(*names, help=WearerSettings.model_fields[setting].description)
+def described(setting: str, *names: str, of: type[BaseModel] = WearerSettings) -> object:
+    """An option with the help and the range of a setting."""
+    field = of.model_fields[setting]
+    limits = {
+        key: getattr(rule, key)
+        for rule in field.metadata
+        for key in ("ge", "le")
+        if hasattr(rule, key)
+    }
+    return Option(*names, help=field.description, min=limits.get("ge"), max=limits.get("le"))
 
 
 Out = Annotated[Path, Option(help="The folder to write to.")]
@@ -54,6 +63,10 @@ def require(modules: tuple[str, ...], cure: str) -> None:
     for module in modules:
         if find_spec(module) is None:
             raise InputError(f"{sys.executable} has no module '{module}'; {cure}")
+
+
+def require_ros() -> None:
+    require(("rclpy", "crossview"), "source your colcon workspace, or 'pip install ./ros_wheels'")
 
 
 def require_rendering() -> None:

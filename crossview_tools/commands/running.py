@@ -4,7 +4,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from co_interest.settings import InterestSettings
 from crossview_tools.commands.options import (
@@ -16,13 +16,14 @@ from crossview_tools.commands.options import (
     Out,
     Weights,
     described,
-    require,
+    require_ros,
 )
 from wearer_id.settings import WearerSettings
 
 DEMO = Path(__file__).parents[1] / "demo_recording"
+CIP = InterestSettings()
 
-Video = Annotated[bool, Option(help="Write the annotated video.")]
+Video = Annotated[bool, Option(help="Write the annotated video and the report.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace earlier results in --out.")]
 
 
@@ -37,18 +38,34 @@ class CipMethod(str, Enum):
     paper = "paper"
 
 
+class CipVariant(str, Enum):
+    paper = "paper"
+    code = "code"
+
+
+def _of_cip(setting: str) -> object:
+    return described(setting, of=InterestSettings)
+
+
 def run(
     recording: Annotated[Path, Argument(help="A rig file, a folder with rig.yaml, or a bag.")],
     out: Out,
     rig: Annotated[Path | None, Option(help="The rig file of a bag.")] = None,
     video: Video = True,
+    bag: Annotated[bool, Option("--bag", help="Also write the results as an MCAP bag.")] = False,
     overwrite: Overwrite = False,
     single_frame: Annotated[
         bool, Option("--single-frame", help="Each step on its own, with no memory.")
     ] = False,
     wearer_method: Annotated[WearerMethod, described("method")] = WearerMethod[DEFAULTS.method],
-    cip_method: Annotated[CipMethod, Option(help="How the CIP is found.")] = CipMethod.online,
     forced_choice: Annotated[bool, described("forced_choice", "--forced-choice")] = False,
+    cip_method: Annotated[CipMethod, _of_cip("method")] = CipMethod[CIP.method],
+    lookahead: Annotated[float, _of_cip("lookahead_s")] = CIP.lookahead_s,
+    cip_variant: Annotated[CipVariant, _of_cip("variant")] = CipVariant[CIP.variant],
+    window: Annotated[float, _of_cip("window_s")] = CIP.window_s,
+    theta: Annotated[float, _of_cip("theta_deg")] = CIP.theta_deg,
+    delta: Annotated[float, _of_cip("delta")] = CIP.delta,
+    key_interval: Annotated[float, described("key_interval_s")] = DEFAULTS.key_interval_s,
     plain: Annotated[bool, described("plain", "--plain")] = False,
     device: Device = DEFAULTS.device,
     detector: Detector = DEFAULTS.detector,
@@ -56,21 +73,30 @@ def run(
     weights: Weights = DEFAULTS.weights,
     line_matches: LineMatches = DEFAULTS.line_matches,
 ) -> None:
-    """Find the wearers and the co-interest person in every step of a recording."""
-    from crossview_tools.run import run_recording
+    """Find the wearers and the co-interest persons in every step of a recording."""
+    from crossview_tools.run import RunOptions, run_recording
 
-    settings = WearerSettings(
+    wearers = WearerSettings(
         method=wearer_method.value,
-        line_matches=line_matches,
+        forced_choice=forced_choice,
+        key_interval_s=key_interval,
+        plain=plain,
         device=device,
         detector=detector,
         masks=masks,
         weights=weights,
-        forced_choice=forced_choice,
-        plain=plain,
+        line_matches=line_matches,
     )
-    interest = InterestSettings(method=cip_method.value)
-    print(run_recording(recording, rig, out, settings, interest, single_frame, video, overwrite))
+    interest = InterestSettings(
+        method=cip_method.value,
+        lookahead_s=lookahead,
+        variant=cip_variant.value,
+        window_s=window,
+        theta_deg=theta,
+        delta=delta,
+    )
+    options = RunOptions(wearers, interest, single_frame, video, bag, overwrite)
+    print(run_recording(recording, rig, out, options))
 
 
 def demo(
@@ -91,12 +117,16 @@ def demo(
 
 
 def live(
-    rig: Annotated[Path, Option(help="The rig file; every camera needs a topic.")],
-    params_file: Annotated[Path | None, Option(help="ROS parameters of both nodes.")] = None,
+    context: Context,
+    rig: Annotated[Path, Option(help="The rig file.")],
+    params_file: Annotated[Path | None, Option(help="ROS parameters of the nodes.")] = None,
     device: Annotated[str | None, described("device")] = None,
+    camera: Annotated[
+        str | None, Option(help="Start only the perception node of this remote camera.")
+    ] = None,
 ) -> None:
-    """Start the wearer_id and co_interest nodes, without ros2 launch."""
-    require(("rclpy", "crossview"), "source your colcon workspace, or 'pip install ./ros_wheels'")
-    from crossview_tools.live import run_nodes
+    """Start the nodes without ros2 launch. Arguments after -- go to ROS."""
+    require_ros()
+    from crossview_tools.ros.live import run_nodes
 
-    run_nodes(rig, params_file, device)
+    run_nodes(rig, params_file, device, camera, context.args)

@@ -111,6 +111,9 @@ class Preparer:
                 "candidate_identity": np.array(
                     [_number(instant.scene, person) for person in masks[exo]], np.int64
                 ),
+                "candidate_likeness": _likeness(
+                    masks[ego], masks[exo], {ego, exo}.isdisjoint(views)
+                ),
                 "candidate_overlap": overlaps,
                 "candidate_wears": overlaps > 0.5,
                 "candidate_layout": layout,
@@ -142,6 +145,15 @@ class Preparer:
             "candidate_crop": np.array(crops, np.uint8).reshape(-1, crop, crop, 3),
             "candidate_silhouette": np.array(silhouettes, np.uint8).reshape(-1, frame, frame),
         }
+
+
+def _likeness(seen: dict[int, Mask], candidates: dict[int, Mask], labelled: bool) -> Array:
+    """(candidates, slots): the slot that shows each, or else the spare ones. None if unlabelled."""
+    ids = list(seen)
+    shown = np.array([ids[index] for index in inputs.slotted(list(seen.values()))], int)
+    own = np.pad(np.equal.outer(list(candidates), shown), ((0, 0), (0, inputs.SLOTS - len(shown))))
+    spare = np.arange(inputs.SLOTS) >= len(shown)
+    return np.where(own.any(axis=1, keepdims=True), own, spare) & labelled
 
 
 def _scattered(matches: LineMatches, sizes: list[tuple[int, int]], rng: Generator) -> LineMatches:

@@ -33,6 +33,8 @@ class Batch:
     wears: Tensor
     one_sided: Tensor
     """Per sample: whether that person is a wearer in all of their samples, or in none."""
+    likeness: Tensor
+    """(samples, slots): where the body picture shows that person, or else its spare slots."""
 
 
 def save_queries(queries: Sequence[Query], path: Path) -> None:
@@ -100,6 +102,7 @@ class Queries:
             (table["ghost_lines"] / 255).to(runtime.dtype),
             table["candidate_wears"].float(),
             table["candidate_one_sided"],
+            table["candidate_likeness"],
         )
 
 

@@ -22,7 +22,7 @@ INSTANTS, APART_S = 3, 3.0
 class RenderedScenes:
     assets: Assets
     seeds: range
-    size: tuple[int, int] = (640, 360)
+    size: tuple[int, int] = (416, 234)
 
     def parts(self) -> Sequence[range]:
         run = int(np.clip(len(self.seeds) // FEWEST_PARTS, 1, MOST_SCENES_PER_PART))

@@ -37,11 +37,12 @@ PLANS = {
         "baseline": Stage(100, 8, 6e-5),
     },
     SMALL: {
-        "personal attention": Stage(0.1, 64, 5e-5),
-        "personal branch": Stage(7, 64, 5e-4),
-        "environmental branch": Stage(6, 64, 5e-4),
-        "fusions": Stage(1.2, 64, 1e-3),
-        "baseline": Stage(6, 64, 5e-4),
+        "likeness": Stage(10, 32, 1e-3),
+        "personal attention": Stage(1, 32, 5e-4),
+        "personal branch": Stage(2, 32, 1e-4),
+        "environmental branch": Stage(4, 16, 5e-4),
+        "fusions": Stage(1, 16, 1e-3),
+        "baseline": Stage(2, 16, 5e-4),
     },
 }
 
@@ -69,6 +70,13 @@ class Trainer:
             logits = torch.stack(list(pen.fusions(*features).values()))
             return _bce(logits, batch.wears.expand_as(logits))
 
+        def likeness_loss(batch: Batch) -> Tensor:
+            found = (personal.attend(batch.samples)[1].float() * batch.likeness).sum(dim=1)
+            return -((found + 1e-3).log() * batch.likeness.any(dim=1)).mean()
+
+        # The small encoder has no ImageNet behind it, and the wearer's label alone teaches it nothing.
+        if "likeness" in self.plan:
+            self._run("likeness", personal, likeness_loss)
         personal.encoder.requires_grad_(False)
         self._run("personal attention", personal, personal_loss)
         personal.encoder.requires_grad_(True)

@@ -19,7 +19,7 @@ from wearer_id.pen.size import PAPER, Size
 from wearer_id.perception.weights import save_weights
 from wearer_id.settings import WearerSettings
 
-RENDERED_SCENES = 2000
+RENDERED_SCENES = 300
 
 
 def network_names(baselines: bool) -> list[str]:

@@ -4,10 +4,10 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Protocol
 
-import cv2
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
+from crossview_core.image_messages import jpeg_bytes
 from crossview_core.results import Record
 from crossview_core.step import Shot
 from crossview_tools.simulation.world import World
@@ -59,7 +59,7 @@ class Bag:
         assert shot.picture is not None
         stamp_ns, types = BAG_START_NS + round(shot.t * 1e9), self._store.types
         stamp = types["builtin_interfaces/msg/Time"](*divmod(stamp_ns, 10**9))
-        jpeg = cv2.imencode(".jpg", cv2.cvtColor(shot.picture, cv2.COLOR_RGB2BGR))[1].ravel()
+        jpeg = jpeg_bytes(shot.picture, 95)
         header = types["std_msgs/msg/Header"](stamp, f"{camera}_optical")
         message = self._image(header, "bgr8; jpeg compressed bgr8", jpeg)
         data = self._store.serialize_cdr(message, self._image.__msgtype__)

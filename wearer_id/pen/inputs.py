@@ -31,9 +31,13 @@ def person_crop(picture: Picture, mask: Mask, side: int) -> Picture:
 def seen_people(picture: Picture, masks: Sequence[Mask], side: int) -> Array:
     """The largest people's crops, and black in the spare slots."""
     slots = np.zeros((SLOTS, side, side, 3), np.uint8)
-    for slot, mask in enumerate(sorted(masks, key=lambda mask: -mask.area)[:SLOTS]):
-        slots[slot] = person_crop(picture, mask, side)
+    for slot, index in enumerate(slotted(masks)):
+        slots[slot] = person_crop(picture, masks[index], side)
     return slots
+
+
+def slotted(masks: Sequence[Mask]) -> list[int]:
+    return sorted(range(len(masks)), key=lambda index: -masks[index].area)[:SLOTS]
 
 
 def silhouette(mask: Mask, size: tuple[int, int], side: int) -> Array:

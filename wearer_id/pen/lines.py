@@ -17,7 +17,7 @@ from wearer_id.perception.detections import resized
 from wearer_id.perception.runtime import Runtime
 
 MAX_LINES = 300
-SEGMENT_PIXELS, FEATURE_PIXELS = 640 * 360, 448 * 252
+SEGMENT_PIXELS, FEATURE_PIXELS = 416 * 234, 336 * 196
 POINTS_PER_LINE = 5
 UNLIKE, ALIKE = 0.35, 0.85
 """The cosines between descriptors that give a confidence of 0 and of 1."""

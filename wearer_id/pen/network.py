@@ -10,6 +10,8 @@ from wearer_id.pen.blocks import head, vit, widened
 from wearer_id.pen.size import Size
 
 ATTENTION_HEADS = 8
+BLACK = -1.79
+"""Above every channel of a black pixel, once it is normalised."""
 
 
 class Samples(NamedTuple):
@@ -42,11 +44,22 @@ class PersonalBranch(nn.Module):
         keys.copy_(queries.mul_(2))
 
     def forward(self, samples: Samples) -> Tensor:
+        return self.attend(samples)[0]
+
+    def attend(self, samples: Samples) -> tuple[Tensor, Tensor]:
+        """Each sample's feature, and the attention that it pays to each slot."""
         slots = samples.seen_people.flatten(0, 1)
-        encoded = self.encoder(torch.cat([slots, samples.crops]))
-        seen = encoded[: len(slots)].unflatten(0, samples.seen_people.shape[:2])[samples.body]
-        candidates = encoded[len(slots) :][samples.candidate, None]
-        return self.attention(candidates, seen, seen, need_weights=False)[0][:, 0]
+        # Most slots are spare, and those are all the same picture.
+        spare = slots.amax(dim=(1, 2, 3)) < BLACK
+        rows = torch.arange(len(slots), device=slots.device)
+        distinct, row_of = torch.where(spare, spare.int().argmax(), rows).unique(
+            return_inverse=True
+        )
+        encoded = self.encoder(torch.cat([slots[distinct], samples.crops]))
+        seen = encoded[row_of].unflatten(0, samples.seen_people.shape[:2])[samples.body]
+        candidates = encoded[len(distinct) :][samples.candidate, None]
+        features, attention = self.attention(candidates, seen, seen)
+        return features[:, 0], attention[:, 0]
 
 
 class EnvironmentalBranch(nn.Module):

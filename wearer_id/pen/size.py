@@ -17,7 +17,7 @@ class Size:
 
 
 PAPER = Size(crop=224, frame=224, width=768, layers=12, heads=12, hidden=3072)
-SMALL = Size(crop=64, frame=112, width=128, layers=4, heads=4, hidden=384)
+SMALL = Size(crop=48, frame=112, width=128, layers=2, heads=4, hidden=256)
 SIZES = {"small": SMALL, "paper": PAPER}
 
 

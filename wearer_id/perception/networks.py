@@ -30,7 +30,7 @@ class Networks:
     def __init__(self, settings: WearerSettings, detected: Collection[Role]) -> None:
         """`detected` are the roles of the cameras that bring no people of their own."""
         runtime, folder = Runtime.choose(settings.device, settings.plain), settings.weights_folder
-        self._top, self._side = None, None
+        self.runtime, self._top, self._side = runtime, None, None
         if "top" in detected:
             self._top = TopDetector(runtime, load_weights(TopNetwork(), "top_detector", folder))
         if set(detected) - {"top"}:

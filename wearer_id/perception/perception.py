@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from crossview_core.clocks import RESTART_S
 from crossview_core.limits import MAX_PEOPLE
 from crossview_core.people import View
 from crossview_core.rig import ROLES_BY_RANK, Camera, Rig
@@ -38,6 +39,10 @@ class Perception:
         cameras: dict[str, Camera] = {r: Camera(role=r, video=Path()) for r in ROLES_BY_RANK}
         return cls(Rig(cameras=cameras), settings)
 
+    @property
+    def device(self) -> str:
+        return str(self._networks.runtime) if self._networks else "no networks"
+
     def reset(self, rig: Rig | None = None) -> None:
         self._rig = rig or self._rig
         self._trackers = {
@@ -49,6 +54,9 @@ class Perception:
             self._networks.reset(self._rig)
 
     def update(self, shots: dict[str, Shot]) -> dict[str, View]:
+        for name, shot in shots.items():
+            if shot.t < self._trackers[name].t - RESTART_S:
+                self.reset()
         for name, shot in shots.items():
             self._trackers[name].advance(shot)
         times = {name: shot.t for name, shot in shots.items() if shot.people is None}

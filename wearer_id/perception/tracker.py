@@ -36,7 +36,8 @@ class Tracker:
         self._role, self._trusting, self._flow = role, trusting, Flow(role)
         self._tracks: list[Track] = []
         self._numbers = count(1)
-        self._t = self._detected_at = self._detection_gap_s = 0.0
+        self.t = self._detected_at = -1e9
+        self._detection_gap_s = 0.0
         self._size = (0, 0)
         self._pan = self._pan_when_detected = 0.0
         self._knows_camera = False
@@ -57,20 +58,21 @@ class Tracker:
 
     def advance(self, shot: Shot) -> None:
         """Moves the tracks on to this shot."""
-        memory_s = np.clip(1.5 * (shot.t - self._t), *MEMORY_S)
+        memory_s = np.clip(1.5 * (shot.t - self.t), *MEMORY_S)
         self._tracks = [
             track
             for track in self._tracks
             if shot.t - track.seen_at <= memory_s and shot.size == self._size
         ]
-        motion, moves = None, []
+        motion = None
+        moves: list[Move | None] = []
         if shot.picture is not None:
             followed = [t.points if self._is_recent(t, shot.t) else NO_POINTS for t in self._tracks]
             motion, moves = self._flow.update(shot.picture, followed)
         self._knows_camera = motion is not None
         if motion is not None:
             self._pan += float(motion[0] @ (*np.divide(shot.size, 2), 1)) - shot.size[0] / 2
-        elapsed, self._t, self._size = shot.t - self._t, shot.t, shot.size
+        elapsed, self.t, self._size = max(shot.t - self.t, 0), max(shot.t, self.t), shot.size
         for track, move in zip_longest(self._tracks, moves):
             centre = centres(track.box)
             carried = 0 if motion is None else motion[:, :2] @ centre + motion[:, 2] - centre
@@ -85,7 +87,7 @@ class Tracker:
 
     def correct(self, people: list[Person], masks: Sequence[SoftMask] = ()) -> None:
         """Takes in the detections of the shot that it was last advanced to."""
-        t, first_frame = self._t, not self._tracks
+        t, first_frame = self.t, not self._tracks
         self._detection_gap_s, self._detected_at = t - self._detected_at, t
         self._pan_when_detected = self._pan
         matches = self._match(people, t)
@@ -114,8 +116,8 @@ class Tracker:
         for track in self._tracks:
             if not (self._coasts(track) if track.missed else track.shown):
                 continue
-            fresh = track.seen_at == self._t and not track.missed
-            if person := track.person if fresh else track.expected(self._t, self._size):
+            fresh = track.seen_at == self.t and not track.missed
+            if person := track.person if fresh else track.expected(self.t, self._size):
                 lost = replace(person, score=COASTING_SCORE) if track.missed else None
                 people.append((lost, None) if lost else (person, track.mask))
         return people
@@ -165,7 +167,7 @@ class Tracker:
             return False
         start, end = track.box[:2], track.box[:2] + track.box[2:]
         inside = (start > 1).all() and (end < np.subtract(self._size, 1)).all()
-        return bool(inside) and self._is_recent(track, self._t)
+        return bool(inside) and self._is_recent(track, self.t)
 
 
 def _cost_of_colours(people: list[Person], tracks: list[Track]) -> Array | float:

@@ -1,6 +1,8 @@
 """Loads and saves weights: ours from the package, pretrained ones from a hub or a folder."""
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -58,8 +60,12 @@ def from_hub(kind: Any, name: str) -> Any:
 
     logging.set_verbosity_error()
     logging.disable_progress_bar()
+    load = partial(kind.from_pretrained, name, trust_remote_code=False)
     try:
-        return kind.from_pretrained(name)
+        # Once a model is on this machine, nothing is asked of the network.
+        with suppress(OSError):
+            return load(local_files_only=True)
+        return load()
     except (OSError, ValueError) as error:
         raise InputError(
             f"cannot load the model '{name}' ({first_line(error)}); it must be a folder or a "

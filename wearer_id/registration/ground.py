@@ -7,7 +7,7 @@ import numpy as np
 
 from crossview_core.arrays import Array
 from crossview_core.people import View
-from crossview_core.rig import Rig
+from crossview_core.rig import Camera, Rig
 from wearer_id.registration.acquaintance import Acquaintance
 from wearer_id.registration.cues import Cues
 from wearer_id.registration.fixed_view import FixedView
@@ -36,11 +36,15 @@ class Ground:
     """Like `tracks`, in the layout's order."""
 
 
+def plane_of(camera: Camera) -> TopView | FixedView:
+    return TopView() if camera.role == "top" else FixedView(camera)
+
+
 class GroundBuilder:
     def __init__(self, rig: Rig, identities: Identities) -> None:
         self._identities = identities
-        self._planes: dict[str, TopView | FixedView] = {
-            name: TopView() if camera.role == "top" else FixedView(camera)
+        self._planes = {
+            name: plane_of(camera)
             for name in rig.ranked
             if (camera := rig.cameras[name]).role != "body"
         }

@@ -39,11 +39,11 @@ class Lens:
             usual *= (view.size[0] / view.size[1]) ** 0.8
         hfov = camera.hfov_deg or usual
         # Few lenses keep lines straight beyond 110 degrees.
-        bend = (
-            np.interp(hfov, (105, 135), (1, 0.1)),
-            np.interp(hfov, (85, 115, 150), (0.2, 0.4, 0.2)),
-        )
-        bend = {"pinhole": (1, 0.05), "fisheye": (0, 0.15), None: bend}[camera.lens]
+        straightness = float(np.interp(hfov, (105, 135), (1, 0.1)))
+        doubt = float(np.interp(hfov, (85, 115, 150), (0.2, 0.4, 0.2)))
+        bend = {"pinhole": (1, 0.05), "fisheye": (0, 0.15), None: (straightness, doubt)}[
+            camera.lens
+        ]
         return cls(view.size, hfov, GIVEN_HFOV_STD if camera.hfov_deg else UNKNOWN_HFOV_STD, *bend)
 
     @property

@@ -1,0 +1,1 @@
+"""The commands that talk to ROS. Importing its modules needs rclpy."""

@@ -1,0 +1,1 @@
+crossview_core/msg
