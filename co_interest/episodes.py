@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from co_interest.settings import STAMP_ROUNDING_S
 from crossview_core.scene import Attention, CoInterest, Episode
 
 SHORTEST_S = 0.4
@@ -43,13 +44,13 @@ class Episodes:
         news = self.flush() if t < self._t else []
         self._t = t
         for person, spell in list(self._spells.items()):
-            if person not in present and t - spell.end > LONGEST_GAP_S:
+            if person not in present and t - spell.end > LONGEST_GAP_S + STAMP_ROUNDING_S:
                 del self._spells[person]
                 news += [spell.episode(ended=True)] * spell.announced
         for cip in attention.cips:
             spell = self._spells.setdefault(cip.id, _Spell(cip.id, t, t))
             spell.add(t, cip)
-            if not spell.announced and t - spell.start >= SHORTEST_S - 1e-4:
+            if not spell.announced and t - spell.start >= SHORTEST_S - STAMP_ROUNDING_S:
                 spell.announced = True
                 news.append(spell.episode(ended=False))
         return news

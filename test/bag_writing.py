@@ -7,7 +7,10 @@ from rosbags.typesys import Stores, get_typestore
 
 
 def write_bag(path, container, messages):
-    """`messages` holds (topic, recorded seconds, stamp seconds, RGB picture, encoding)."""
+    """`messages` holds (topic, recorded seconds, stamp seconds, RGB picture, encoding).
+
+    With the encoding "info", the picture is a camera matrix.
+    """
     ros1 = container == "ros1"
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
     serialize = store.serialize_ros1 if ros1 else store.serialize_cdr
@@ -29,6 +32,22 @@ def write_bag(path, container, messages):
 
 
 def image_fields(picture, encoding):
+    if encoding == "info":
+        region = get_typestore(Stores.ROS2_JAZZY).types["sensor_msgs/msg/RegionOfInterest"]
+        fields = {
+            "k": np.ravel(picture) * 1.0,
+            "d": np.zeros(0),
+            "r": np.zeros(9),
+            "p": np.zeros(12),
+        }
+        fields |= {
+            "width": 48,
+            "height": 32,
+            "binning_x": 0,
+            "binning_y": 0,
+            "distortion_model": "",
+        }
+        return "sensor_msgs/msg/CameraInfo", fields | {"roi": region(0, 0, 0, 0, False)}
     bgr = picture[..., ::-1]
     if encoding in ("png", "jpeg"):
         data = cv2.imencode(

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 import torch
 from pycocotools import mask as coco
+from safetensors.torch import load_file, save_file
 from torch import nn
 
 from crossview_core.errors import InputError
@@ -13,11 +14,12 @@ from crossview_core.rig import Rig
 from crossview_core.step import Shot
 from crossview_tools.commands.running import DEMO
 from crossview_tools.evaluation import read_records
+from wearer_id.perception.crop_networks import SideNetwork
 from wearer_id.perception.folding import fold_batch_norms
 from wearer_id.perception.perception import Perception
 from wearer_id.perception.soft_mask import SoftMask, distinct, separate_masks
 from wearer_id.perception.top_network import TopNetwork
-from wearer_id.perception.weights import load_weights, save_weights
+from wearer_id.perception.weights import SHIPPED, load_weights, save_weights
 from wearer_id.settings import WearerSettings
 
 
@@ -117,3 +119,23 @@ def test_mask_r_cnn_is_read_from_a_folder_and_gives_the_person_class(demo, tmp_p
     torch.save(weights, tmp_path / "maskrcnn_test.pth")
     view, _ = masks_of_true_boxes(demo, str(tmp_path))
     assert view.people[0].mask.pixels().mean() > 0.95
+
+
+def test_a_reader_saved_without_an_adapter_reads_dinov2_as_it_is(tmp_path):
+    """As version 1 of the weights has it."""
+    tensors = load_file(SHIPPED / "side_reader.safetensors")
+    save_file(
+        {k: v for k, v in tensors.items() if "adapter" not in k},
+        tmp_path / "side_reader.safetensors",
+    )
+    old, shipped = (
+        load_weights(SideNetwork(), "side_reader", folder) for folder in (tmp_path, None)
+    )
+    weight = torch.ones(1536, 384)
+    assert torch.equal(old.adapter[0](weight), weight)
+    assert not torch.equal(shipped.adapter[0](weight), weight)
+    assert torch.equal(old.head_votes.weight, shipped.head_votes.weight)
+
+
+def test_the_shipped_weights_stay_small():
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 25e6

@@ -10,7 +10,7 @@ from bag_writing import image_fields, write_bag
 from crossview_core.errors import InputError
 from crossview_core.image_messages import message_picture
 from crossview_core.people import Angle, Person
-from crossview_core.recording.people_file import read_people
+from crossview_core.recording.people_file import PeopleFile
 from crossview_core.recording.recording import Recording
 from crossview_tools.video_writer import VideoWriter
 
@@ -178,7 +178,8 @@ def test_people_files_as_people_save_them(tmp_path):
         b"1;-1;1;2;3;4;-1;-1;-1;-1;;\r\n"
         b"1,8,1,2,3,4,0\r\n"
     )
-    assert read_people(tmp_path / "p.txt") == {
+    people = PeopleFile(tmp_path / "p.txt")
+    assert {frame: people.at(frame) for frame in range(1, people.last_frame + 1)} == {
         1: [Person((1, 2, 3, 4))],
         2: [Person((1.5, 2, 3, 4), 0.5, track=7, head=Angle(-30, 9))],
     }
@@ -190,4 +191,4 @@ def test_people_files_as_people_save_them(tmp_path):
 def test_a_bad_people_line_is_named(tmp_path, line):
     (tmp_path / "p.txt").write_text(f"1,1,1,1,1,1\n{line}\n")
     with pytest.raises(InputError, match="line 2"):
-        read_people(tmp_path / "p.txt")
+        PeopleFile(tmp_path / "p.txt")

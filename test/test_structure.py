@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-ROS = {"rclpy", "crossview", "std_msgs", "sensor_msgs", "diagnostic_msgs", "rcl_interfaces"}
+ROS = {"rclpy", "crossview", "rcl_interfaces", "builtin_interfaces", "message_filters"}
+SHELLS = ("node.py", "running.py", "rigging.py", "rig_draft.py", "camera_check.py")
 
 
 def imports(path):
@@ -29,6 +30,9 @@ def test_imports_run_one_way_and_algorithms_know_no_ros(package, forbidden):
         modules = set(imports(path))
         packages = {module.split(".")[0] for module in modules}
         assert not packages & forbidden, path
-        if path.parent.name != "ros" and path.name not in ("node.py", "live.py"):
-            assert not packages & ROS, path
-            assert not any(module.startswith("crossview_core.ros") for module in modules), path
+        # ROS's own cv_bridge crashes beside the NumPy 2 that pip brings.
+        assert "cv_bridge" not in packages, path
+        if path.parent.name != "ros" and path.name != "node.py":
+            assert not {name for name in packages if name in ROS or name.endswith("_msgs")}, path
+        if path.parent.name != "ros" and path.name not in SHELLS:
+            assert not any(".ros." in module for module in modules), path

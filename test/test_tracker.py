@@ -1,8 +1,12 @@
 import cv2
 import numpy as np
+import pytest
 
-from crossview_core.people import Angle, Person
+from crossview_core.people import Angle, HeadSpot, Person
 from crossview_core.step import Shot
+from wearer_id.perception.focus import Focus
+from wearer_id.perception.key_frames import KeyFrames
+from wearer_id.perception.soft_mask import SoftMask
 from wearer_id.perception.tracker import Tracker
 
 
@@ -10,8 +14,21 @@ def at(x, y=100, **fields):
     return Person((x, y, 30, 30), **fields)
 
 
-def numbers(tracker, t, people, picture=None):
-    return [p.track for p in tracker.update(Shot(t, (640, 360), picture, people))[0]]
+def seen(tracker, t, people, picture=None, masks=()):
+    """`people` is None for a frame that the detector skips."""
+    tracker.advance(Shot(t, (640, 360), picture))
+    if people is not None:
+        tracker.correct(people, masks)
+    return [person for person, _ in tracker.people()]
+
+
+def numbers(*arguments):
+    return [person.track for person in seen(*arguments)]
+
+
+def texture(seed, size):
+    noise = np.random.default_rng(seed).integers(0, 255, (size[1] // 8, size[0] // 8), np.uint8)
+    return cv2.cvtColor(cv2.resize(noise, size), cv2.COLOR_GRAY2RGB)
 
 
 def test_people_keep_their_numbers_while_they_cross():
@@ -24,9 +41,9 @@ def test_a_missed_person_is_reported_briefly_and_found_again():
     tracker = Tracker("top")
     for n in range(5):
         numbers(tracker, n / 10, [at(100)])
-    missed = [len(tracker.update(Shot(t, (640, 360), None, []))[1]) for t in (0.5, 0.8, 1.2)]
+    missed = [len(seen(tracker, t, [])) for t in (0.5, 0.8, 1.4)]
     assert missed == [1, 1, 0]
-    assert numbers(tracker, 1.3, [at(104)]) == [1]
+    assert numbers(tracker, 1.5, [at(104)]) == [1]
 
 
 def test_a_doubtful_detection_continues_a_track_but_starts_none():
@@ -63,6 +80,51 @@ def test_a_doubtful_newcomer_must_be_seen_twice():
 def test_directions_are_steadied_on_the_circle_and_survive_a_flip():
     tracker, heads = Tracker("fixed"), []
     for n, (deg, std) in enumerate([(179, 15), (-179, 15), (178, 15), (0, 50), (-178, 15)]):
-        [person], _ = tracker.update(Shot(n / 10, (640, 360), None, [at(9, head=Angle(deg, std))]))
+        [person] = seen(tracker, n / 10, [at(9, head=Angle(deg, std))])
         heads.append(abs(person.head.deg))
     assert min(heads) > 177
+
+
+@pytest.mark.parametrize("role", ["top", "fixed", "body"])
+def test_between_detections_a_person_is_followed_in_the_picture(role):
+    def picture(x):
+        canvas = texture(0, (640, 360))
+        canvas[100:220, x : x + 48] = texture(1, (48, 120))
+        return canvas
+
+    tracker, box = Tracker(role), (200, 100, 48, 120)
+    mask = SoftMask(np.full((30, 12), 5.0), box)
+    seen(tracker, 0, [Person(box, head=Angle(30, 10))], picture(200), [mask])
+    for n in range(1, 4):
+        [person] = seen(tracker, n / 10, None, picture(200 + 5 * n))
+    assert person.box == pytest.approx((215, 100, 48, 120), abs=2)
+    assert person.head.deg == pytest.approx(30)
+    assert person.head.std_deg > 12
+
+
+def test_a_track_follows_the_head_when_someone_in_front_cuts_the_box():
+    tracker, head = Tracker("fixed"), HeadSpot(130, 115, 100)
+    for n in range(5):
+        numbers(tracker, n / 10, [Person((100, 100, 60, 170), head_spot=head)])
+    assert numbers(tracker, 0.5, [Person((118, 100, 24, 35), head_spot=head)]) == [1]
+
+
+@pytest.mark.parametrize("fps", [10, 30])
+def test_cameras_take_turns_at_key_frames_and_a_turning_one_gets_more(fps):
+    keys, hurried = KeyFrames(0.4, live=False), {"a": False, "b": False, "turning": True}
+    chosen = [keys.choose(dict.fromkeys(hurried, n / fps), hurried) for n in range(4 * fps)]
+    counts = [sum(name in step for step in chosen) for name in hurried]
+    assert chosen[0] == list(hurried)
+    assert not any({"a", "b"} <= set(step) for step in chosen[1:])
+    assert 10 <= counts[0] <= counts[1] <= 11 and counts[2] >= 20
+
+
+def test_the_detector_looks_closely_at_small_people_and_now_and_then_everywhere():
+    focus, picture, shapes = Focus(), np.zeros((720, 1280)), []
+    for _ in range(10):
+        window = focus.window((1280, 720))
+        shapes.append(picture[window].shape)
+        assert window[1].start <= 500 and window[0].start <= 300
+        focus.note(np.array([[500, 300, 30, 90], [700, 320, 30, 90]]))
+    assert shapes.count(picture.shape) == 3
+    assert min(np.prod(shape) for shape in shapes) < picture.size / 4

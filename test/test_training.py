@@ -50,7 +50,7 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("train", [train_top_detector, train_side_reader, train_overhead_reader])
 def test_each_trainer_builds_the_network_that_ships(opengl, tmp_path, train):
-    network, scores = train(built_in_assets(np.random.default_rng(0)), job_in(tmp_path, 0.0005))
+    network, scores = train(built_in_assets(np.random.default_rng(0)), job_in(tmp_path, 0.0002))
     assert scores and np.isfinite(list(scores.values())).all()
     name = train.__name__.removeprefix("train_")
     save_weights(network, tmp_path / "new")

@@ -5,11 +5,14 @@ import numpy as np
 from crossview_tools.pen.queries import Queries, save_queries
 
 
-def toy_queries(folder, size, count, seed, people=3):
+def toy_queries(folder, size, count, seed, anybody_wears=True):
     """The wearer is the one whom the body picture lacks, and stands under the matched line."""
     rng = np.random.default_rng(seed)
     folder.mkdir(parents=True)
-    save_queries([_query(size, people, n, rng) for n in range(count)], folder / "toy.safetensors")
+    queries = [_query(size, 3, number, rng) for number in range(count)]
+    for query in queries:
+        query["candidate_wears"] &= anybody_wears
+    save_queries(queries, folder / "toy.safetensors")
     return Queries(folder)
 
 

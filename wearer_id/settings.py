@@ -30,7 +30,7 @@ class WearerSettings(BaseModel):
         default="", description="For PEN: a folder of line matches to use in place of ours."
     )
     key_interval_s: float = Field(
-        default=0.4,
+        default=0.1,
         ge=0.0,
         le=2.0,
         description="Seconds between a camera's detections; optical flow follows people between.",

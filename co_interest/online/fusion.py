@@ -1,5 +1,6 @@
 """One look direction per person, from every view and from the moments before."""
 
+import cmath
 import math
 from collections import defaultdict
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from crossview_core.scene import Scene
 WANDER_DEG = 22.0
 """How far a resting head drifts in a second, as a random walk."""
 TURN_LAG_S = 0.25
+FASTEST_TURN_DEG, FASTEST_TURN_DEG_PER_S = 45.0, 200.0
 LEAST_STD_SHARE = 0.45
 """Errors in neighbouring frames are partly alike, so averaging removes only some of the doubt."""
 MEMORY_S = 1.0
@@ -34,7 +36,9 @@ class _Look:
 
     def update(self, t: float, seen: complex) -> None:
         elapsed, variance = t - self.t, 1 / abs(seen)
-        surprise = math.degrees(np.angle(seen / self.state))
+        # No head turns faster than this, but estimates flip from front to back.
+        reach = FASTEST_TURN_DEG + FASTEST_TURN_DEG_PER_S * elapsed
+        surprise = min(max(math.degrees(cmath.phase(seen / self.state)), -reach), reach)
         rate = -math.expm1(-elapsed / TURN_LAG_S)
         self.turning_deg += rate * (surprise - self.turning_deg)
         turned = max(self.turning_deg**2 - 1.5 * variance * rate / (2 - rate), 0) * rate

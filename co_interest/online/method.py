@@ -75,7 +75,7 @@ class OnlineMethod:
         cips = []
         for column, person in enumerate(chosen):
             watchers = sorted(np.compress(targets == column, watching.observers).tolist())
-            if len(watchers) >= (1 if person in self._cips else MIN_WATCHERS):
+            if person in self._cips or len(watchers) >= MIN_WATCHERS:
                 cips.append(CoInterest(person, chances[person], watchers))
         self._cips = {cip.id for cip in cips}
         return cips

@@ -64,7 +64,8 @@ class Watching:
 
         odds = np.where(np.equal.outer(observers, ids), 1, odds_of(points))
         singles = log_odds(odds)
-        sights = np.concatenate([points[singles.argmax()] + SIGHTS, FAR_SIGHTS])
+        along = np.exp(1j * np.angle((directions / variances.clip(1e-3)).sum()))
+        sights = points[singles.argmax()] + along * np.concatenate([SIGHTS, FAR_SIGHTS])
         # A spot at somebody's elbow is that person.
         vacant = np.abs(sights[:, None] - points).min(axis=1) > 0.8
         elsewhere = log_odds(odds_of(sights[vacant])).max() + SIGHT_LOG_ODDS

@@ -1,5 +1,7 @@
 """Trains the two networks that read masks and directions from crops."""
 
+from typing import NamedTuple
+
 import numpy as np
 import torch
 from numpy.random import Generator
@@ -20,51 +22,67 @@ from wearer_id.perception.backbone import Backbone
 from wearer_id.perception.crop_networks import OverheadNetwork, SideNetwork
 from wearer_id.perception.runtime import Runtime
 
-BATCH = 384
+Reader = SideNetwork | OverheadNetwork
+
 SHARDS_PER_BATCH = 8
-EPOCHS = 8
-RATE = 1.5e-3
-SIDE_EXAMPLES = 224_000
-OVERHEAD_EXAMPLES = 192_000
-HELD_OUT_EXAMPLES = 1000
+HELD_OUT_EXAMPLES, HELD_OUT_BATCH = 1000, 64
 DROPOUT = 0.2
 
 
+class Stage(NamedTuple):
+    name: str
+    examples: int
+    epochs: int
+    batch: int
+    rate: float
+
+
 def train_side_reader(assets: Assets, job: Job) -> tuple[nn.Module, dict[str, float]]:
-    network = SideNetwork()
-    return network, _train(network, side_examples, job.scaled(SIDE_EXAMPLES), assets, job)
+    return _train(SideNetwork(), side_examples, (56_000, 14_000), assets, job)
 
 
 def train_overhead_reader(assets: Assets, job: Job) -> tuple[nn.Module, dict[str, float]]:
-    network = OverheadNetwork()
-    return network, _train(network, overhead_examples, job.scaled(OVERHEAD_EXAMPLES), assets, job)
+    return _train(OverheadNetwork(), overhead_examples, (44_000, 32_000), assets, job)
 
 
 def _train(
-    network: SideNetwork | OverheadNetwork, source: Source, count: int, assets: Assets, job: Job
-) -> dict[str, float]:
-    """Trains, calibrates the uncertainty on unseen avatars and backgrounds, and scores on those."""
-    runtime, (seen, unseen) = job.runtime, assets.split()
-    shards = render_shards(source, seen, count, "training", job)
+    network: Reader, source: Source, examples: tuple[int, int], assets: Assets, job: Job
+) -> tuple[nn.Module, dict[str, float]]:
+    """First on DINOv2 as it is, and then on new examples with the adapter too."""
+    seen, unseen = assets.split()
+    stages = Stage("frozen", examples[0], 9, 64, 1.5e-3), Stage("adapted", examples[1], 2, 48, 1e-3)
+    backbone = Backbone().follow(network.adapter).to(job.runtime.device)
+    for stage in stages:
+        network.adapter.requires_grad_(stage.name == "adapted")
+        shards = render_shards(source, seen, job.scaled(stage.examples), stage.name, job)
+        _run(stage, network, backbone, shards, job)
+    tables = render_shards(source, unseen, job.scaled(HELD_OUT_EXAMPLES), "held-out", job)
+    return network, _calibrate(network, backbone, joined(tables, job.runtime.device), job.runtime)
+
+
+def _run(stage: Stage, network: Reader, backbone: Backbone, shards: list[Table], job: Job) -> None:
     sizes = np.array([len(shard["crop"]) for shard in shards])
-    backbone = Backbone().follow(network.adapter).to(runtime.device)
-    run = max(min(BATCH, count // 200) // SHARDS_PER_BATCH, 1)
+    run = max(min(stage.batch, int(sizes.sum()) // 20) // SHARDS_PER_BATCH, 1)
 
     def loss_of(_: int, rng: Generator) -> Tensor:
         parts = []
-        for shard in rng.choice(len(shards), SHARDS_PER_BATCH, p=sizes / count):
+        for shard in rng.choice(len(shards), SHARDS_PER_BATCH, p=sizes / sizes.sum()):
             start = rng.integers(max(sizes[shard] - run, 0) + 1)
             parts.append(rows_of(shards[shard], slice(start, start + run)))
-        batch = _varied(joined(parts, runtime.device), from_above="head_crop" not in shards[0])
-        return _loss(_predict(network, backbone, batch, runtime), batch)
+        batch = _varied(joined(parts, job.runtime.device), isinstance(network, OverheadNetwork))
+        return _loss(_predict(network, backbone, batch, job.runtime), batch)
 
-    optimise(network, loss_of, EPOCHS * count // (run * SHARDS_PER_BATCH) + 1, RATE, job)
+    steps = stage.epochs * int(sizes.sum()) // (run * SHARDS_PER_BATCH) + 1
+    optimise(network, loss_of, steps, stage.rate, job, stage.name)
 
-    tables = render_shards(source, unseen, job.scaled(HELD_OUT_EXAMPLES), "held-out", job)
-    held_out = joined(tables, runtime.device)
+
+def _calibrate(
+    network: Reader, backbone: Backbone, held_out: Table, runtime: Runtime
+) -> dict[str, float]:
+    """Fits the uncertainty on unseen avatars and backgrounds, and scores on those."""
     with torch.no_grad(), runtime.mixed_precision():
-        starts = range(0, len(held_out["crop"]), BATCH)
-        batches = (rows_of(held_out, slice(start, start + BATCH)) for start in starts)
+        starts = range(0, len(held_out["crop"]), HELD_OUT_BATCH)
+        batches = (rows_of(held_out, slice(start, start + HELD_OUT_BATCH)) for start in starts)
         predicted = joined([_predict(network, backbone, b, runtime) for b in batches])
     scores = {}
     if "person" in predicted:
@@ -94,9 +112,7 @@ def _varied(batch: Table, from_above: bool) -> Table:
     return batch | recoloured(rows_of(batch, slice(None), {"crop", "head_crop"}))
 
 
-def _predict(
-    network: SideNetwork | OverheadNetwork, backbone: Backbone, batch: Table, runtime: Runtime
-) -> Table:
+def _predict(network: Reader, backbone: Backbone, batch: Table, runtime: Runtime) -> Table:
     def features(crops: Tensor) -> Tensor:
         # Dropping whole channels stops the head from leaning on quirks of rendered people.
         values = backbone(crops)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 from crossview_core.errors import InputError, first_line
@@ -51,7 +51,7 @@ def save_weights(network: nn.Module, path: Path) -> None:
         key: (value.half() if value.is_floating_point() else value).contiguous().cpu()
         for key, value in network.state_dict().items()
     }
-    save_file(tensors, path)
+    path.write_bytes(save(tensors))
 
 
 def from_hub(kind: Any, name: str) -> Any:

@@ -25,9 +25,12 @@ FORGETTING = 0.12
 BUMPED, LARGEST_LEAD = 6.0, 20.0
 """The log odds against a pose that nothing spoke for until now, and against a discredited one."""
 LOG_ODDS_OF_NO_OVERLAP = -2.0
+COINCIDENCE_PER_MATCH = 1.7
+"""People who match by chance go on matching while they stand, so "no overlap" gains this too."""
 DRIFT = np.array([0.3, 0.3, 0.03, 0.02])
 """Per root of a second, as a shift, a turn and a zoom: the ground moves with a drone."""
 STILL_DRIFT = np.array([0.03, 0.03, 0.002, 0.004])
+MOST_SEARCH_COST = 4.0
 ANCHORS = 4
 STANDING_ROOM_M = 8.0
 
@@ -43,6 +46,7 @@ class StandingCamera:
         self._weighed_at = self._searched_at = -np.inf
         self._last_seen = np.zeros(0, complex)
         self._rng = np.random.default_rng(0)
+        self._searches = 0
         self.settled = False
         self.stretch = (0.0, np.inf)
         """The ground's stretch by this camera, and its variance."""
@@ -67,6 +71,7 @@ class StandingCamera:
         chance = problem.cues.clutter.sum()
         kept = refine(problem, _forgetful(self._drifted(t), known, FORGETTING * novelty), novelty)
         scores = self._scores + kept.evidence - novelty * chance
+        self._score_of_none += novelty * COINCIDENCE_PER_MATCH * kept.matched[:1].sum()
         fits, surprising = kept, not len(kept) or 2 * kept.matched[0] < seen.size
         if surprising or not self.settled or t - self._searched_at >= SEARCH_S:
             # The nearest people may all be outside the other view, so anchors take turns.
@@ -75,7 +80,10 @@ class StandingCamera:
             fresh = refine(problem, free_guesses(problem, known, anchored))
             fresh = fresh[fresh.matched >= 2]
             start = max(self._scores.max(initial=-np.inf) - BUMPED, self._score_of_none)
+            # Whoever keeps searching finds a coincidence in the end.
+            self._searches += 1
             gains = fresh.evidence - chance - LOG_ODDS_OF_NO_OVERLAP
+            gains -= min(1.5 * np.log(self._searches), MOST_SEARCH_COST)
             if len(kept) and self._scores[0] > self._score_of_none:
                 # They saw this view in full, and the leader only for what was new in it.
                 gains -= (1 - novelty) * max(kept.evidence[0] / novelty - chance, 0)
