@@ -14,7 +14,7 @@ class InterestSettings(BaseModel):
         default="online", description="How CIPs are found: online, or as in the paper."
     )
     min_confidence: float = Field(
-        default=0.6, ge=0.0, le=1.0, description="For online: what it takes to become a CIP."
+        default=0.55, ge=0.0, le=1.0, description="For online: what it takes to become a CIP."
     )
     lookahead_s: float = Field(
         default=1.0, ge=0.0, le=10.0, description="For online: how far an offline run looks ahead."

@@ -115,3 +115,11 @@ def test_the_demo_finds_wearers_and_the_cip_from_pixels(tmp_path):
     assert scores["cip_f"] > 0.6
     assert scores["people_mask_iou"] > 0.65
     assert scores["yaw_error_deg"] < 25
+
+
+def test_bench_accounts_for_the_time_and_scores_both_runs(recording):
+    runs = json.loads(crossview("bench", recording, "--steps", 70, "--json").stdout)
+    for run in (runs["default"], runs["plain"]):
+        stages = [run[f"{name}_ms"] for name in ("follow", "register", "co_interest", "rest")]
+        assert min(stages) > 0 and sum(stages) == pytest.approx(1000 / run["steps_per_s"])
+        assert run["wearer_accuracy"] > 0.8

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import combinations
 
 import numpy as np
+from scipy.special import expit, logit
 
 from co_interest.online.watching import Watching, log_odds
 from crossview_core.arrays import Array
@@ -15,8 +16,9 @@ SHORTLIST = 8
 INDEPENDENT_S = 0.45
 CHANGES_PER_S = 0.12
 STRONGEST_EVIDENCE = 9.0
-COST, FURTHER_COST, COST_PER_OBSERVER = 0.0, 0.0, 0.08
-"""What the looks must keep gaining for somebody to be a CIP, and for one more to be."""
+COST_PER_OBSERVER = 0.08
+"""What the looks must keep gaining for each CIP."""
+FULLY_TRUSTED_OBSERVERS, SMALL_GROUP_DOUBT = 9, 0.6
 
 State = frozenset[int]
 
@@ -56,7 +58,7 @@ class Chain:
             backward += _change(node) * (fresh @ backward - backward)
             backward /= backward.max()
         chances = members @ (forward * backward) / (forward @ backward)
-        return dict(zip(people, chances.tolist(), strict=True))
+        return dict(zip(people, _tempered(chances, window[0].watching).tolist(), strict=True))
 
     def _shortlist(self, window: Sequence[Node]) -> list[int]:
         """Those believed in so far, the most watched, and whoever best explains the rest."""
@@ -76,10 +78,16 @@ def state_log_odds(watching: Watching, people: list[int], members: Array) -> Arr
     """By one step's looks alone. The first state is the empty one."""
     sizes = members.sum(axis=0)
     scores = log_odds(watching.columns(people) @ (members / np.maximum(sizes, 1)))
-    cost = COST + COST_PER_OBSERVER * len(watching.observers)
-    scores -= cost + (sizes - 1) * (cost + FURTHER_COST)
+    cost = COST_PER_OBSERVER * len(watching.observers)
+    scores -= sizes * cost
     scores[0] = max(watching.elsewhere - cost, 0)
     return scores
+
+
+def _tempered(chances: Array, watching: Watching) -> Array:
+    """In a small group, two or three looks meet by chance and then stay so for seconds."""
+    share = np.clip(len(watching.observers) / FULLY_TRUSTED_OBSERVERS, 0.5, 1)
+    return expit(share * logit(chances.clip(1e-9, 1 - 1e-9)) - SMALL_GROUP_DOUBT * (1 - share))
 
 
 def _potential(node: Node, people: list[int], members: Array) -> Array:

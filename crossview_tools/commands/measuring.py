@@ -1,4 +1,4 @@
-"""eval, eval-wearers, compare, measure and audit."""
+"""eval, eval-wearers, compare, bench, measure and audit."""
 
 import json
 from enum import Enum
@@ -18,6 +18,7 @@ from crossview_tools.commands.options import (
     Masks,
     Seed,
     Weights,
+    described,
     print_scores,
     print_table,
     require,
@@ -30,6 +31,7 @@ from crossview_tools.commands.queries import (
     Tf2023Pictures,
     query_source,
 )
+from crossview_tools.commands.running import DEMO
 from wearer_id.settings import WearerSettings
 
 TopIou = Annotated[
@@ -118,6 +120,34 @@ def compare(
         print()
     if plot:
         comparison.plot(plot)
+
+
+def bench(
+    recording: Annotated[Path, Argument(help="As for run; the demo if left out.")] = DEMO,
+    rig: Annotated[Path | None, Option(help="The rig file of a bag.")] = None,
+    steps: Annotated[int, Option(min=2, help="How many to time, from the start.")] = 60,
+    key_interval: Annotated[float, described("key_interval_s")] = DEFAULTS.key_interval_s,
+    as_json: Json = False,
+    device: Device = DEFAULTS.device,
+    detector: Detector = DEFAULTS.detector,
+    weights: Weights = DEFAULTS.weights,
+) -> None:
+    """Time the default beside --plain: steps a second, delay, memory, stages and scores."""
+    from crossview_tools.bench import bench
+
+    settings = WearerSettings(
+        device=device, detector=detector, weights=weights, key_interval_s=key_interval
+    )
+    runs = bench(recording, rig, steps, settings)
+    if as_json:
+        print(json.dumps(runs))
+        return
+    print_table(
+        "", {key: {name: run.get(key) for name, run in runs.items()} for key in runs["plain"]}
+    )
+    print(
+        f"The default is {runs['default']['steps_per_s'] / runs['plain']['steps_per_s']:.1f} times as fast."
+    )
 
 
 def measure(

@@ -1,0 +1,115 @@
+"""Times the default settings beside the plain baseline, and scores both."""
+
+import json
+import resource
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from multiprocessing import get_context
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+from unittest.mock import patch
+
+import numpy as np
+
+from co_interest.pipeline import InterestPipeline
+from crossview_core.allocator import keep_large_buffers
+from crossview_core.recording.recording import Recording
+from crossview_core.results import to_record
+from crossview_core.scene import Attention
+from crossview_tools.evaluation import read_records
+from crossview_tools.scoring import Scorer
+from wearer_id.pipeline import WearerPipeline
+from wearer_id.settings import WearerSettings
+
+STAGES = {
+    "follow": "wearer_id.perception.tracker.Tracker.advance",
+    "register": "wearer_id.registration.registration.Registration.update",
+    "co_interest": "co_interest.pipeline.InterestPipeline.update",
+}
+NETWORK_STAGES = {
+    "detect_side": "wearer_id.perception.side_detector.SideDetector.detect",
+    "detect_top": "wearer_id.perception.top_detector.TopDetector.detect",
+    "read_crops": "wearer_id.perception.crop_reader.CropReader.read",
+}
+SCORES = ("wearer_accuracy", "cip_f", "people_f")
+
+Figures = dict[str, float]
+
+
+def bench(path: Path, rig: Path | None, steps: int, settings: WearerSettings) -> dict[str, Figures]:
+    """Each in a fresh process, so that start-up and peak memory are its own."""
+    runs = {"default": settings, "plain": settings.model_copy(update={"plain": True})}
+    figures = {}
+    for name, chosen in runs.items():
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            figures[name] = pool.submit(_measure, path, rig, steps, chosen).result()
+    return figures
+
+
+def _measure(path: Path, rig: Path | None, steps: int, settings: WearerSettings) -> Figures:
+    keep_large_buffers()
+    started, recording = time.perf_counter(), Recording(path, rig)
+    wearers, interest = WearerPipeline(recording.rig, settings), InterestPipeline()
+    lines: list[str] = []
+
+    def write(answers: list[Attention]) -> None:
+        lines.extend(json.dumps(to_record(answer, 0, 0)) for answer in answers)
+
+    times = []
+    with _stopwatch(STAGES | (NETWORK_STAGES if recording.rig.has_pictures else {})) as spent:
+        for step in islice(recording.steps(), steps):
+            write(interest.update(wearers.update(step)))
+            times.append(time.perf_counter())
+            # The first step finds the top views' scale, and compiles.
+            if len(times) == 1:
+                spent.clear()
+    write(interest.flush())
+    delays_ms = 1000 * np.diff(times if len(times) > 1 else [started, *times, time.perf_counter()])
+    stages = {f"{name}_ms": 1000 * seconds / len(delays_ms) for name, seconds in spent.items()}
+    return {
+        "steps_per_s": 1000 / delays_ms.mean(),
+        "median_ms": float(np.median(delays_ms)),
+        "p95_ms": float(np.percentile(delays_ms, 95)),
+        "first_result_s": (times or [started])[0] - started,
+        "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
+        **stages,
+        "rest_ms": delays_ms.mean() - sum(stages.values()),
+        **_scores(recording, lines, path if path.is_dir() else path.parent),
+    }
+
+
+@contextmanager
+def _stopwatch(stages: dict[str, str]) -> Iterator[Counter[str]]:
+    """Seconds per stage. Each stage ends with its results on the host, so a GPU needs no sync."""
+    spent: Counter[Any] = Counter()
+
+    def timed(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any, **options: Any) -> Any:
+            started = time.perf_counter()
+            result = method(*arguments, **options)
+            spent.update({name: time.perf_counter() - started})
+            return result
+
+        return call
+
+    with ExitStack() as stack:
+        for name, target in stages.items():
+            stack.enter_context(patch(target, timed(name, resolve_name(target))))
+        yield spent
+
+
+def _scores(recording: Recording, lines: list[str], home: Path) -> Figures:
+    scorer = Scorer({name: camera.role for name, camera in recording.rig.cameras.items()})
+    for file in sorted(home.glob("truth.jsonl*"))[:1]:
+        for truth in read_records(file):
+            if (
+                0 < truth["frame"] <= len(lines)
+                and truth["views"].keys() <= recording.rig.cameras.keys()
+            ):
+                scorer.add(json.loads(lines[truth["frame"] - 1]), truth)
+    return {name: value for name, value in scorer.scores().items() if name in SCORES}
