@@ -2,7 +2,7 @@
 <?xml-model href="http://download.ros.org/schema/package_format3.xsd" schematypens="http://www.w3.org/2001/XMLSchema"?>
 <package format="3">
   <name>crossview</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Who wears each body camera, and whom a crowd is watching, from uncalibrated cameras.</description>
   <maintainer email="maintainers@crossview.example">The crossview maintainers</maintainer>
   <license>Apache-2.0</license>

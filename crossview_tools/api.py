@@ -17,10 +17,19 @@ from crossview_core.recording.recording import Recording
 from crossview_core.rig import checked_rig
 from crossview_core.scene import CoInterest, Wearer
 from crossview_core.step import Shot, Step
+from crossview_tools import DEMO
 from wearer_id.pipeline import WearerPipeline
 from wearer_id.settings import WearerSettings
 
-__all__ = ["Answer", "Crowd", "InputError", "InterestSettings", "WearerSettings", "pictures_of"]
+__all__ = [
+    "DEMO",
+    "Answer",
+    "Crowd",
+    "InputError",
+    "InterestSettings",
+    "WearerSettings",
+    "pictures_of",
+]
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import time
 import av
 import pytest
 
-from crossview_tools.commands.running import DEMO
+from crossview_tools import DEMO
 from crossview_tools.evaluation import evaluate
 
 COMMAND = [sys.executable, "-m", "crossview_tools"]

@@ -23,7 +23,7 @@ from crossview_core.image_messages import message_picture
 from crossview_core.mask import Mask
 from crossview_core.recording.recording import Recording
 from crossview_core.rig import load_rig
-from crossview_tools.commands.running import DEMO
+from crossview_tools import DEMO
 from crossview_tools.evaluation import read_records
 
 EPOCH_NS = 1_800_000_000_123_456_789

@@ -13,7 +13,7 @@ from crossview_core.mask import Mask
 from crossview_core.people import Person, View
 from crossview_core.recording.recording import Recording
 from crossview_core.step import Shot, Step
-from crossview_tools.commands.running import DEMO
+from crossview_tools import DEMO
 from crossview_tools.evaluation import read_records
 from crossview_tools.pen.baselines import BASELINES
 from crossview_tools.pen.comparison import outcomes

@@ -12,7 +12,7 @@ from crossview_core.people import Person
 from crossview_core.recording.recording import Recording
 from crossview_core.rig import Rig
 from crossview_core.step import Shot
-from crossview_tools.commands.running import DEMO
+from crossview_tools import DEMO
 from crossview_tools.evaluation import read_records
 from wearer_id.perception.crop_networks import SideNetwork
 from wearer_id.perception.folding import fold_batch_norms

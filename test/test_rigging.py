@@ -10,7 +10,7 @@ from test_commands import crossview, simulated
 from test_recording import numbered, rig_file, write_video
 
 from crossview_core.rig import load_rig
-from crossview_tools.commands.running import DEMO
+from crossview_tools import DEMO
 
 
 def test_roles_are_guessed_from_pictures_when_names_say_nothing(tmp_path):

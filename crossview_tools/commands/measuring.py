@@ -8,6 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from crossview_core.errors import InputError
+from crossview_tools import DEMO
 from crossview_tools.commands.options import (
     DEFAULTS,
     Assets,
@@ -31,7 +32,6 @@ from crossview_tools.commands.queries import (
     Tf2023Pictures,
     query_source,
 )
-from crossview_tools.commands.running import DEMO
 from wearer_id.settings import WearerSettings
 
 TopIou = Annotated[

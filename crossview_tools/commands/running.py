@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Argument, Context, Option
 
 from co_interest.settings import InterestSettings
+from crossview_tools import DEMO
 from crossview_tools.commands.options import (
     DEFAULTS,
     Detector,
@@ -20,7 +21,6 @@ from crossview_tools.commands.options import (
 )
 from wearer_id.settings import WearerSettings
 
-DEMO = Path(__file__).parents[1] / "demo_recording"
 CIP = InterestSettings()
 
 Video = Annotated[bool, Option(help="Write the annotated video and the report.")]
