@@ -34,19 +34,24 @@ class _Line(BaseModel):
 def evaluate(results: Path, truth: Path, rig: Path | None = None, top_iou: float = 0.5) -> Scores:
     """Steps are paired by `frame`. A true step without a result counts as unanswered."""
     results = results / RESULTS_FILE if results.is_dir() else results
-    answers = {record["frame"]: record for record in read_records(results)}
-    roles = {name: role for record in answers.values() for name, role in record["roles"].items()}
-    if rig:
-        roles |= {name: camera.role for name, camera in load_rig(rig).cameras.items()}
+    given = {name: camera.role for name, camera in load_rig(rig).cameras.items()} if rig else {}
+    roles, unread = dict(given), read_records(results)
     scorer = Scorer(roles, top_iou)
+    waiting: dict[int, Record] = {}
     for record in read_records(truth):
         roles |= record["roles"]
+        # Results are read only as far as needed, so that a long run need not fit in memory.
+        while record["frame"] not in waiting or not record["views"].keys() <= roles.keys():
+            if (answer := next(unread, None)) is None:
+                break
+            waiting[answer["frame"]] = answer
+            roles |= answer["roles"] | given | record["roles"]
         if unknown := sorted(record["views"].keys() - roles.keys()):
             raise InputError(
                 f"{truth} has a camera '{unknown[0]}' whose role {results} does not give; "
                 "check that they belong together, or add --rig FILE"
             )
-        scorer.add(answers.get(record["frame"], {}), record)
+        scorer.add(waiting.pop(record["frame"], {}), record)
     if not (scores := scorer.scores()):
         raise InputError(f"{truth} holds nothing to score; it needs 'views' with people")
     return scores

@@ -1,6 +1,5 @@
 """Spreads independent pieces of work over the machine's cores."""
 
-import os
 import pickle
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -10,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
+import cv2
 from rich.console import Console
 from rich.progress import track
 
@@ -24,7 +24,7 @@ def in_parallel(
 ) -> list[Result]:
     """The results, in order. Each process gets its own copy of `work`, once."""
     shown = partial(track, description=label, total=len(pieces), console=Console(stderr=True))
-    processes = min(len(os.sched_getaffinity(0)), len(pieces), most)
+    processes = min(cv2.getNumberOfCPUs(), len(pieces), most)
     if processes <= 1:
         return list(shown(map(work, pieces)))
     with TemporaryDirectory() as folder:
@@ -42,7 +42,6 @@ def _do(file: Path, piece: object) -> Any:
 
 @cache
 def _work_in(file: Path) -> Any:
-    import cv2
     import torch
     from threadpoolctl import threadpool_limits
 

@@ -1,5 +1,6 @@
 """Tells, at the end of a run, which cameras do not agree with the others in time."""
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,9 +10,10 @@ from crossview_core.rig import Rig
 from crossview_core.scene import Scene
 from wearer_id.registration.offsets import LARGEST_S, PROBED_S, SAMPLE_S, Timeline
 
-NEAR_S = 2.4
 TOLERATED_S = 0.3
 WELL_LINKED = 0.6
+
+log = logging.getLogger("crossview")
 
 
 class TimingCheck:
@@ -36,11 +38,12 @@ class TimingCheck:
         known = {person.id for view in self._views[leader] for person in view.people}
         for name in others:
             camera, views = self._rig.cameras[name], self._views[name]
-            if (near := timeline.offset(camera, views, NEAR_S)) is None:
+            if (near := timeline.offset(camera, views, quick=True)) is None:
                 continue
             linked = [person.id in known for view in views for person in view.people]
-            if abs(near.seconds) <= TOLERATED_S and sum(linked) >= WELL_LINKED * len(linked):
+            if not near.seconds and (near.sure or sum(linked) >= WELL_LINKED * len(linked)):
                 continue
+            log.info("Checking whether camera '%s' is in step with '%s'", name, leader)
             far = timeline.offset(camera, views)
             if far and far.sure and abs(far.seconds) > TOLERATED_S:
                 yield (

@@ -128,3 +128,12 @@ def test_the_detector_looks_closely_at_small_people_and_now_and_then_everywhere(
         focus.note(np.array([[500, 300, 30, 90], [700, 320, 30, 90]]))
     assert shapes.count(picture.shape) == 3
     assert min(np.prod(shape) for shape in shapes) < picture.size / 4
+
+
+@pytest.mark.parametrize(("cost_s", "per_step"), [(0.01, 5), (0.15, 2)])
+def test_live_cameras_take_turns_only_on_a_slow_machine(cost_s, per_step):
+    keys, calm, counts = KeyFrames(0.1, live=True), dict.fromkeys("abcde", False), []
+    for n in range(20):
+        counts.append(len(keys.choose(dict.fromkeys(calm, 0.3 * n), calm)))
+        keys.note_cost(cost_s * counts[-1], counts[-1])
+    assert counts[10:] == [per_step] * 10

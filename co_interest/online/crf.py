@@ -67,33 +67,29 @@ class Chain:
         for node in (window[0], window[-1]) if len(window) > 1 else window:
             watching = node.watching
             if watching.observers:
-                best = watching.odds[:, watching.singles.argsort()[-1:]]
+                best = watching.odds[..., watching.singles.argsort()[-1:]]
                 for scores in (watching.singles, log_odds((watching.odds + best) / 2)):
                     leads.append([watching.ids[column] for column in np.argsort(-scores)])
         ranked += [person for rank in zip(*leads, strict=False) for person in rank]
         return sorted(list(dict.fromkeys(ranked))[:SHORTLIST])
 
 
-def state_log_odds(watching: Watching, people: list[int], members: Array) -> Array:
-    """By one step's looks alone. The first state is the empty one."""
-    sizes = members.sum(axis=0)
-    scores = log_odds(watching.columns(people) @ (members / np.maximum(sizes, 1)))
+def _potential(node: Node, people: list[int], members: Array) -> Array:
+    """Per state, by one step's looks. The first state is the empty one."""
+    watching, sizes = node.watching, members.sum(axis=0)
     cost = COST_PER_OBSERVER * len(watching.observers)
-    scores -= sizes * cost
-    scores[0] = max(watching.elsewhere - cost, 0)
-    return scores
+    scores = log_odds(watching.columns(people) @ (members / np.maximum(sizes, 1))) - sizes * cost
+    # With no past, a sight must pay for being one of many, as each person does in the prior.
+    choice = np.log(max(len(watching.ids), 2)) if np.isinf(node.elapsed_s) else 0
+    scores[0] = max(watching.elsewhere - cost - choice, 0)
+    relative = np.maximum(scores - scores.max(), -STRONGEST_EVIDENCE)
+    return np.exp(relative * min(node.elapsed_s / INDEPENDENT_S, 1))
 
 
 def _tempered(chances: Array, watching: Watching) -> Array:
     """In a small group, two or three looks meet by chance and then stay so for seconds."""
     share = np.clip(len(watching.observers) / FULLY_TRUSTED_OBSERVERS, 0.5, 1)
     return expit(share * logit(chances.clip(1e-9, 1 - 1e-9)) - SMALL_GROUP_DOUBT * (1 - share))
-
-
-def _potential(node: Node, people: list[int], members: Array) -> Array:
-    scores = state_log_odds(node.watching, people, members)
-    relative = np.maximum(scores - scores.max(), -STRONGEST_EVIDENCE)
-    return np.exp(relative * min(node.elapsed_s / INDEPENDENT_S, 1))
 
 
 def _change(node: Node) -> float:

@@ -70,7 +70,9 @@ class OnlineMethod:
             and chances[person] >= least * (KEEPING_SHARE if person in self._cips else 1)
         ]
         # Each observer watches the CIP who best explains their look, if any does.
-        odds = np.where(np.equal.outer(watching.observers, chosen), 0, watching.columns(chosen))
+        odds = np.where(
+            np.equal.outer(watching.observers, chosen), 0, watching.columns(chosen).mean(axis=0)
+        )
         targets = np.hstack([odds, np.full((len(odds), 1), 0.5)]).argmax(axis=1)
         cips = []
         for column, person in enumerate(chosen):

@@ -8,13 +8,14 @@ from scipy.special import i0e
 from crossview_core.arrays import Array
 from crossview_core.people import Angle
 
-GAZE_STD = np.radians(6.5)
-"""How far a head points from what its owner watches."""
-STRAY_SHARE, STRAY_WIDTH = 0.12, 2.5
+CLOSE_STD, LOOSE_STD = np.radians([6.5, 22])
+"""How far a head points from what its owner watches. Real heads often leave much to the eyes."""
+STRAY_SHARE = 0.12
 PLACE_STD_M = 0.15
-WATCHING = np.array([0.45, 0.78])
-WATCHING_LOG_ODDS = np.array([-2.0, 0.0])
-"""The share of the others who watch, and how usual that share is."""
+MANNERS = np.array([0, 0, 1])
+WATCHING = np.array([0.45, 0.78, 0.85])
+MANNER_LOG_ODDS = np.array([-2.0, 0.0, -1.0])
+"""Three ways for a crowd to watch: closely or loosely, what share of it, and how usual that is."""
 INWARD_SHARE, INWARD_STD = 0.2, np.radians(42)
 """People who watch nothing still tend to face the middle of their crowd."""
 AHEAD_SHARE, AHEAD_STD, WALKING_M_PER_S = 0.6, np.radians(16), 0.6
@@ -30,7 +31,7 @@ class Watching:
     ids: list[int]
     observers: list[int]
     odds: Array
-    """(observers, people): how much likelier each look is if it rests on that person."""
+    """(closely or loosely, observers, people): how much likelier each look is if it rests on that person."""
     singles: Array
     """The log odds that each person is watched."""
     elsewhere: float
@@ -42,7 +43,7 @@ class Watching:
     ) -> "Watching":
         ids, observers = list(places), [person for person in places if person in looks]
         if not observers or len(ids) < 2:
-            return cls(ids, [], np.ones((0, len(ids))), np.zeros(len(ids)), -np.inf)
+            return cls(ids, [], np.ones((2, 0, len(ids))), np.zeros(len(ids)), -np.inf)
         points = np.array(list(places.values()))
         starts, moves = np.array([(places[p], velocities[p]) for p in observers]).T[..., None]
         angles = np.radians([(looks[p].deg, looks[p].std_deg) for p in observers]).T[..., None]
@@ -56,11 +57,10 @@ class Watching:
 
         def odds_of(targets: Array) -> Array:
             offsets = targets - starts
-            spread = variances + GAZE_STD**2 + (PLACE_STD_M / np.maximum(np.abs(offsets), 0.3)) ** 2
-            on_target = (1 - STRAY_SHARE) * _density(directions, offsets, spread)
-            return (
-                on_target + STRAY_SHARE * _density(directions, offsets, spread * STRAY_WIDTH**2)
-            ) / idle
+            doubt = variances + (PLACE_STD_M / np.maximum(np.abs(offsets), 0.3)) ** 2
+            odds = _density(directions, offsets, doubt + np.square([[[CLOSE_STD]], [[LOOSE_STD]]]))
+            odds[0] += STRAY_SHARE * (odds[1] - odds[0])
+            return odds / idle
 
         odds = np.where(np.equal.outer(observers, ids), 1, odds_of(points))
         singles = log_odds(odds)
@@ -69,20 +69,20 @@ class Watching:
         # A spot at somebody's elbow is that person.
         vacant = np.abs(sights[:, None] - points).min(axis=1) > 0.8
         elsewhere = log_odds(odds_of(sights[vacant])).max() + SIGHT_LOG_ODDS
-        elsewhere = max(elsewhere, log_odds(inward / idle)[0] + HUDDLE_LOG_ODDS)
+        elsewhere = max(elsewhere, log_odds(np.array([inward / idle] * 2))[0] + HUDDLE_LOG_ODDS)
         return cls(ids, observers, odds, singles, float(elsewhere))
 
     def columns(self, people: list[int]) -> Array:
         """Nobody can be seen to watch someone who is not there, so they count against."""
         index = {person: column for column, person in enumerate(self.ids)}
-        padded = np.hstack([self.odds, np.full((len(self.odds), 1), 0.8)])
-        return padded[:, [index.get(person, -1) for person in people]]
+        padded = np.concatenate([self.odds, np.full((*self.odds.shape[:2], 1), 0.8)], axis=2)
+        return padded[..., [index.get(person, -1) for person in people]]
 
 
 def log_odds(odds: Array) -> Array:
-    """Per column of (observers, columns), as only a share of them watch."""
-    per_share = np.log(1 + WATCHING[:, None, None] * (odds - 1)).sum(axis=1)
-    return np.logaddexp(*(per_share + WATCHING_LOG_ODDS[:, None]))
+    """Per column of (closely or loosely, observers, columns), as only a share of them watch."""
+    per_manner = np.log(1 + WATCHING[:, None, None] * (odds[MANNERS] - 1)).sum(axis=1)
+    return np.logaddexp.reduce(per_manner + MANNER_LOG_ODDS[:, None], axis=0)
 
 
 def _density(directions: Array, offsets: Array, variance: Array) -> Array:

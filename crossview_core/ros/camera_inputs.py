@@ -38,6 +38,7 @@ PEOPLE = {"crossview/msg/Sightings": msg.Sightings}
 DISCOVERY_S = 5.0
 CHECK_S = 0.2
 QUEUE = 5
+STUCK_REPEATS = 4
 
 log = logging.getLogger("crossview")
 
@@ -55,6 +56,8 @@ class CameraInputs:
             name: Optics.from_file(name, camera.calibration_file)
             for name, camera in rig.cameras.items()
         }
+        self._stamps: dict[str, tuple[float, int]] = {}
+        """Each camera's last stamp, and how often it has been repeated."""
         self._calibrations: dict[str, object] = {}
         self.sync: LiveSync[Any] = StrictSync(rig) if rig.sync == "strict" else LiveSync(rig)
         self._subscriptions: dict[tuple[str, str], Subscription] = {}
@@ -152,14 +155,14 @@ class CameraInputs:
         )
 
     def _receive(self, camera: str, message: Any) -> None:
-        header, times = header_of(message), self.sync.feeds[camera].times
-        if not stamp_seconds(header.stamp):
+        header = header_of(message)
+        stamp, (last, repeats) = stamp_seconds(header.stamp), self._stamps.get(camera, (None, 0))
+        self._stamps[camera] = (stamp, repeats := repeats + 1 if stamp == last else 0)
+        if not stamp or repeats >= STUCK_REPEATS:
+            text = f"camera '{camera}': its stamps are unset or stand still; timing it by arrival"
+            self._say_once(camera, "stuck", text)
             header.stamp = self._node.get_clock().now().to_msg()
         self.sync.push(camera, stamp_seconds(header.stamp), message, time.monotonic())
-        if len(times) == times.maxlen and times[0][0] == times[-1][0]:
-            self._say_once(
-                camera, "stuck", f"camera '{camera}': its stamps stand still; fix its driver"
-            )
 
     def _calibrate(self, camera: str, info: CameraInfo) -> None:
         calibration = (info.width, info.height, bytes(info.k), bytes(info.d))

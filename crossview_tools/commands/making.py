@@ -66,6 +66,9 @@ def simulate(
     dark_clothes: Annotated[bool, Option("--dark-clothes", help="Everyone looks alike.")] = False,
     fps: Annotated[float, Option(help="Frames per second.")] = Scenario.fps,
     size: Annotated[tuple[int, int], Option(help="Width and height.")] = Scenario.size,
+    gaze: Annotated[
+        float, Option(min=0, max=60, help="Degrees that heads stray from what they watch.")
+    ] = Scenario.gaze_deg,
     box_noise: Annotated[float, _noise("Each edge's error, as a share of the side.", 1)] = 0,
     missed: Annotated[float, _noise("The share of people without a box.", 1)] = 0,
     false_boxes: Annotated[float, _noise("Per view and step, on average.", 100)] = 0,
@@ -76,7 +79,7 @@ def simulate(
     """Make a recording with exact truth. Without --assets, people are simple figures."""
     kinds = tuple(kind.strip() for kind in cameras.split(","))
     scenario = Scenario(
-        seed, seconds, people, kinds, cips, seated, leaving, indoors, dark_clothes, fps, size
+        seed, seconds, people, kinds, cips, seated, leaving, indoors, dark_clothes, fps, size, gaze
     )
     noise = Noise(box_noise, missed, false_boxes, yaw_noise, unknown_yaw, track_numbers)
     if form != Form.boxes:

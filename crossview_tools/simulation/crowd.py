@@ -14,7 +14,6 @@ PERSONAL_SPACE_M = 1.2
 SPELL_S, GAP_S = 6.0, 1.5
 """Each spell with co-interest persons follows a gap without one."""
 WATCHING_SHARE = 0.85
-GLANCE_STD_DEG = 7.0
 LOOKING_DEG = 20.0
 DISTRACTED_SHARE, DISTRACTED_S = 0.12, 1.0
 """Watchers look away now and then."""
@@ -56,10 +55,11 @@ class Crowd:
     def cips(self) -> dict[int, list[int]]:
         """Each watched person's watchers, once most of those have turned to them."""
         errors = wrap(self.head_deg - bearing(self.places, self.places[self._targets]))
+        looking_deg = max(LOOKING_DEG, 2 * self._scenario.gaze_deg)
         return {
             target: np.flatnonzero(self._targets == target).tolist()
             for target in np.setdiff1d(self._targets, [NOBODY]).tolist()
-            if np.mean(abs(errors[self._targets == target]) < LOOKING_DEG) > 0.5
+            if np.mean(abs(errors[self._targets == target]) < looking_deg) > 0.5
         }
 
     def advance(self, dt: float) -> None:
@@ -69,7 +69,7 @@ class Crowd:
         walking = self.speed > 0.3
         self._idle_deg = np.where(walking, travel_deg, self._idle_deg)
         self._idle_deg += self._rng.normal(0, 18 * np.sqrt(dt), len(self.places))
-        noise = self._rng.normal(0, GLANCE_STD_DEG * np.sqrt(2 * dt), len(self.places))
+        noise = self._rng.normal(0, self._scenario.gaze_deg * np.sqrt(2 * dt), len(self.places))
         self._glance += noise - self._glance * min(dt, 1)
         self._wander(dt)
         idle = (self._targets == NOBODY) | self._distracted

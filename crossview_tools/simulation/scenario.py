@@ -23,6 +23,8 @@ class Scenario:
     dark_clothes: bool = False
     fps: float = 10.0
     size: tuple[int, int] = (960, 540)
+    gaze_deg: float = 7.0
+    """How far heads stray from what their owners watch, as a standard deviation."""
 
     def __post_init__(self) -> None:
         worn = sum(kind in ("head", "chest") for kind in self.cameras)

@@ -1,20 +1,26 @@
 """Chooses the pictures that the networks look at. In the others, people are followed."""
 
 from collections.abc import Mapping
-from math import ceil, inf
+from math import inf
 
 EARLY_S = 0.02
 """Stamps jitter, and a frame that is nearly due should not wait for the next."""
 HURRIED_S = 0.15
 """The least time between key frames of a camera that turns fast, or cannot be followed."""
-LIVE_STEPS, LIVE_LONGEST_S = 2.5, 1.0
-"""On a slow machine, live cameras take turns over this many steps, within this time."""
+LIVE_STEP_S, LIVE_LONGEST_S = 0.35, 1.0
+"""Live, cameras take turns so that a step's networks take no longer than the first, but none
+waits longer than the second."""
 
 
 class KeyFrames:
     def __init__(self, interval_s: float, live: bool) -> None:
         self._interval_s, self._live = interval_s, live
         self._keyed_at: dict[str, float] = {}
+        self._cost_s = 1e-3
+
+    def note_cost(self, seconds: float, pictures: int) -> None:
+        if pictures:
+            self._cost_s += 0.3 * (seconds / pictures - self._cost_s)
 
     def choose(self, times: Mapping[str, float], hurried: Mapping[str, bool]) -> list[str]:
         ages = {name: t - self._keyed_at.get(name, -inf) for name, t in times.items()}
@@ -24,7 +30,7 @@ class KeyFrames:
             if ages[name] + EARLY_S >= min(HURRIED_S if hurried[name] else inf, self._interval_s)
         ]
         if self._live and self._interval_s:
-            turns = ceil(len(times) / LIVE_STEPS)
+            turns = max(int(LIVE_STEP_S / self._cost_s), 1)
             due = due[:turns] + [name for name in due[turns:] if ages[name] >= LIVE_LONGEST_S]
         for order, name in enumerate(due):
             # Cameras that start together are spread out, so that steps cost about the same.

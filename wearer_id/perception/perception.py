@@ -1,5 +1,6 @@
 """Detects, tracks and reads the people of every view."""
 
+import time
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -64,7 +65,9 @@ class Perception:
             times, {name: self._trackers[name].outrun for name in times}
         )
         fresh = {name: shot for name, shot in shots.items() if name in keyed or name not in times}
+        started = time.monotonic()
         readings = self._networks.see(fresh) if self._networks else {}
+        self._key_frames.note_cost(time.monotonic() - started, len(readings))
         for name, shot in fresh.items():
             if shot.picture is None:
                 self._trackers[name].correct(shot.people or [])

@@ -118,7 +118,7 @@ class Tracker:
                 continue
             fresh = track.seen_at == self.t and not track.missed
             if person := track.person if fresh else track.expected(self.t, self._size):
-                lost = replace(person, score=COASTING_SCORE) if track.missed else None
+                lost = replace(person, score=COASTING_SCORE, mask=None) if track.missed else None
                 people.append((lost, None) if lost else (person, track.mask))
         return people
 

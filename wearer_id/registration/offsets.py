@@ -22,7 +22,7 @@ from wearer_id.registration.solver import Problem
 SAMPLE_S = 0.4
 """The spacing of the reference's views, and of the first search."""
 FINE_S = np.arange(-8, 9) * 0.05
-LARGEST_S = 60.0
+LARGEST_S, QUICK_S = 60.0, 2.4
 PROBES, PROBED_S = 30, 90.0
 FEWEST_PEOPLE, FEWEST_PROBES = 2, 4
 FINALISTS = 3
@@ -76,10 +76,9 @@ class Timeline:
         self._times = np.array([view.t for view in views])
         self._rows = [{p.track: row for row, p in enumerate(view.people)} for view in views]
 
-    def offset(
-        self, camera: Camera, views: Sequence[View], largest_s: float = LARGEST_S
-    ) -> Offset | None:
-        """None if too few of these views show enough people."""
+    def offset(self, camera: Camera, views: Sequence[View], quick: bool = False) -> Offset | None:
+        """None if too few of these views show enough people. `quick` looks near 0, and roughly."""
+        largest_s, fine_s = (QUICK_S, np.zeros(1)) if quick else (LARGEST_S, FINE_S)
         probes = _probes(camera, views)
         if len(probes) < FEWEST_PROBES or not len(self._times):
             return None
@@ -98,7 +97,7 @@ class Timeline:
         scores, finalists = totals(table), []
         for _ in range(FINALISTS):
             if np.isfinite(scores).any():
-                near = coarse[scores.argmax()] + FINE_S
+                near = coarse[scores.argmax()] + fine_s
                 smooth = np.convolve(
                     np.pad(totals(self._table(probes, near)), 1, "edge"), [1 / 3] * 3, "valid"
                 )

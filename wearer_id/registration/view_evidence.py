@@ -38,6 +38,8 @@ class ViewEvidence:
     """Log probabilities of the picture; the last is for a wearer who is not in the layout."""
     unexplained: Array
     """The same, if it shows nobody of the layout."""
+    pointing: float
+    """The log odds that the best fit points where its wearer faces."""
 
     @classmethod
     def search(cls, problem: Problem, known: Calibration, last_pose: Array) -> "ViewEvidence":
@@ -48,12 +50,13 @@ class ViewEvidence:
         fits = refine(problem, worn + nearby + free + loose)
         fits = fits[(fits.matched > 0) & np.isfinite(fits.poses).all(axis=1)]
         pointing = pointing_log_odds(fits.poses[:, HEADING], layout.facing[fits.owners])
-        evidence = fits.evidence + pointing * (fits.owners != NOBODY)
+        pointing *= fits.owners != NOBODY
+        evidence = fits.evidence + pointing
         rows = fits.distinct(evidence)
         unexplained = _strangers_only(problem, known)
         per_owner = unexplained.copy()
         np.logaddexp.at(per_owner, fits.owners[rows], evidence[rows])
-        return cls(fits[rows], evidence[rows], per_owner, unexplained)
+        return cls(fits[rows], evidence[rows], per_owner, unexplained, pointing[rows[:1]].sum())
 
     def with_coincidence(self) -> Array:
         """A few people look alike from more places than the free guesses cover.
@@ -62,7 +65,7 @@ class ViewEvidence:
         """
         if not len(self.fits):
             return self.per_owner
-        most = LOG_ODDS_PER_MATCH * (self.fits.matched[0] - 1) ** 2
+        most = LOG_ODDS_PER_MATCH * (self.fits.matched[0] - 1) ** 2 + max(self.pointing, 0)
         floor = self.per_owner.max() - most - SMALL_CROWD / (len(self.per_owner) - 1)
         return np.append(self.per_owner[:-1], max(self.per_owner[NOBODY], floor))
 

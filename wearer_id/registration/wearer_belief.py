@@ -29,9 +29,11 @@ class WearerBelief:
         before = dict(zip(self.ids, self.probabilities, strict=False))
         share_away = self.probabilities[-1] * np.exp(-elapsed_s / RETURN_S)
         before |= {person: share * share_away for person, share in self._away.items()}
+        # Whoever is out of view, or just lost their track, may be one of the newcomers.
         new = np.array([person not in before for person in ids], float)
         for old, heir in moves:
             if heir in ids and old in before:
+                new[ids.index(heir)] = 0
                 share = 1 if old not in ids else MOVED_TO_KNOWN if heir in before else MOVED_TO_NEW
                 before[heir] = before.get(heir, 0) + share * before[old]
                 before[old] *= 1 - share
@@ -42,7 +44,6 @@ class WearerBelief:
             for person in before.keys() - set(ids)
             if before[person] > 1e-3 and outside
         }
-        # Whoever is out of view, or just lost their track, may be one of the newcomers.
         entering = new / (new.sum() + UNSEEN_PEOPLE)
         belief = np.append(kept + outside * entering, outside * (1 - entering.sum()))
         fresh = np.append(np.ones(len(ids)), UNSEEN_PEOPLE) / (len(ids) + UNSEEN_PEOPLE)
