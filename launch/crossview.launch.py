@@ -43,6 +43,8 @@ def _actions(context: LaunchContext) -> list[Action]:
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
     on = {name: value.lower() in ("true", "1") for name, value in given.items()}
     common = {"namespace": given["namespace"], "output": "screen"}
+    # A step of the networks is finished before the node ends.
+    common["sigterm_timeout"] = "20"
     clock = {"use_sim_time": on["use_sim_time"]}
 
     def node(executable: str, texts: tuple[str, ...] = (), name: str | None = None) -> Node:

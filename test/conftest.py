@@ -8,9 +8,13 @@ from crossview_tools.simulation.renderer import Renderer
 
 SHARED = Path(os.environ.get("CROSSVIEW_TEST_DATA", Path(__file__).parents[2] / "shared"))
 
+# Two workers share the machine, each with its own child processes.
+os.environ["OMP_NUM_THREADS"] = "1"
 # All ROS traffic of the tests stays on this machine, in a domain of their own.
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
-os.environ["ROS_DOMAIN_ID"] = str(30 + os.getpid() % 60)
+os.environ["ROS_DOMAIN_ID"] = str(
+    30 + 2 * (os.getppid() % 30) + (os.environ.get("PYTEST_XDIST_WORKER") == "gw1")
+)
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 

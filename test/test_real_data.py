@@ -1,4 +1,4 @@
-"""Floors on real recordings. docs/figures.md says where they come from; -s prints the figures."""
+"""Floors on real recordings. docs/figures.md says where they come from; -n0 -s prints figures."""
 
 import gzip
 import json

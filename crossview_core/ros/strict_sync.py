@@ -34,6 +34,7 @@ class StrictSync(LiveSync[Any]):
             newest, self._newest = self._newest, {}
             for camera in newest:
                 self.feeds[camera].used += 1
+                self._last_t = newest[camera][0]
         return newest
 
     def _complete(self, *messages: Any) -> None:

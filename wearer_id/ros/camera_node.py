@@ -9,6 +9,7 @@ from pathlib import Path
 from threading import Event
 from typing import Any, Literal, TypeVar
 
+import rclpy
 from diagnostic_msgs.msg import DiagnosticStatus
 from pydantic import Field
 
@@ -96,6 +97,7 @@ class CameraNode(ManagedNode[Parameters]):
 
 
 def _release_memory() -> None:
-    gc.collect()
-    if torch := sys.modules.get("torch"):
+    """Only while the process goes on; at its end this would just take time."""
+    if rclpy.ok() and (torch := sys.modules.get("torch")):
+        gc.collect()
         torch.cuda.empty_cache()
