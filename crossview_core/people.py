@@ -67,7 +67,7 @@ class View:
     people: list[Person]
     optics: Optics | None = None
     pan: float | None = None
-    """How many pixels the picture has moved to the right in all; None if its last move is unknown."""
+    """Pixels that the picture has moved to the right in all; None if its last move is unknown."""
 
     @property
     def boxes(self) -> Array:

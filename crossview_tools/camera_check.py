@@ -64,8 +64,10 @@ class CameraCheck:
             else "lens to be estimated"
         )
         return (
-            f"{self.frames} frames, {sizes}, {self._rate:.1f} a second for {self.end - self.start:.1f} s"
-            + f", {lens}" * (camera.role != "top")
+            f"{self.frames} frames, {sizes}, "
+            f"{self._rate:.1f} a second for {self.end - self.start:.1f} s"
+            + f", {lens}"
+            * (camera.role != "top")
         )
 
     def problems(self, leader: "CameraCheck") -> list[str]:

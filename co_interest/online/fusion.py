@@ -21,7 +21,7 @@ LEAST_STD_SHARE = 0.45
 """Errors in neighbouring frames are partly alike, so averaging removes only some of the doubt."""
 MEMORY_S = 1.0
 ON_ITS_PART_DEG, OFF_ITS_PART_DEG = 5.0, 28.0
-"""How far a camera points from the part that it is worn on, and from the other of head and torso."""
+"""How far a camera points from the part it is worn on, and from the other of head and torso."""
 HEAD_LOG_ODDS, SUREST_LOG_ODDS = 1.0, 5.0
 
 

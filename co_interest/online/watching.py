@@ -31,7 +31,7 @@ class Watching:
     ids: list[int]
     observers: list[int]
     odds: Array
-    """(closely or loosely, observers, people): how much likelier each look is if it rests on that person."""
+    """(closely or loosely, observers, people): how much likelier a look is if on that person."""
     singles: Array
     """The log odds that each person is watched."""
     elsewhere: float

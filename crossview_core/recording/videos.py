@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -16,6 +17,8 @@ from crossview_core.recording.source import PictureSource, TimedPicture
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".ts", ".h264")
 SHORTFALL_S = 1.0
+# Cameras write tags that are no UTF-8. PyAV 19 lets them pass, and dropped the option that did.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__[:2]) < 19 else {}
 
 log = logging.getLogger("crossview")
 
@@ -30,7 +33,8 @@ def open_videos(chapters: Sequence[Path]) -> PictureSource:
                 size, frames = (stream.width, stream.height), stream.frames
         except (av.FFmpegError, IndexError, AttributeError) as error:
             raise InputError(
-                f"{path} holds no readable video; 'video' takes a video, an image, or a folder of either"
+                f"{path} holds no readable video; "
+                "'video' takes a video, an image, or a folder of either"
             ) from error
         check_picture_size(*size, path)
         counts.append(frames)
@@ -40,7 +44,7 @@ def open_videos(chapters: Sequence[Path]) -> PictureSource:
 def _opened(path: Path) -> InputContainer:
     # A playlist could otherwise send FFmpeg to the network.
     options = {"protocol_whitelist": "file"}
-    return av.open(path.absolute(), metadata_errors="ignore", container_options=options)
+    return av.open(path.absolute(), container_options=options, **ANY_TAGS)
 
 
 def _picture_stream(container: InputContainer) -> av.VideoStream:

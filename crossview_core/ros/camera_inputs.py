@@ -121,7 +121,10 @@ class CameraInputs:
             ):
                 text = absent_topic(camera, self.topics[camera], published_images(self._node))
                 if kinds is PEOPLE:
-                    text = f"camera '{camera}': no people on {self.topics[camera]}; is its perception node up?"
+                    text = (
+                        f"camera '{camera}': no people on {self.topics[camera]}; "
+                        "is its perception node up?"
+                    )
                 self._say_once(camera, "quiet", text)
 
     def _follow(self, camera: str, topic: str, kinds: dict[str, type]) -> None:

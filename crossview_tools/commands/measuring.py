@@ -145,9 +145,8 @@ def bench(
     print_table(
         "", {key: {name: run.get(key) for name, run in runs.items()} for key in runs["plain"]}
     )
-    print(
-        f"The default is {runs['default']['steps_per_s'] / runs['plain']['steps_per_s']:.1f} times as fast."
-    )
+    gain = runs["default"]["steps_per_s"] / runs["plain"]["steps_per_s"]
+    print(f"The default is {gain:.1f} times as fast.")
 
 
 def measure(

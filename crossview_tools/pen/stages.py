@@ -74,7 +74,7 @@ class Trainer:
             found = (personal.attend(batch.samples)[1].float() * batch.likeness).sum(dim=1)
             return -((found + 1e-3).log() * batch.likeness.any(dim=1)).mean()
 
-        # The small encoder has no ImageNet behind it, and the wearer's label alone teaches it nothing.
+        # The small encoder has no ImageNet behind it, and the wearer's label alone is too weak.
         if "likeness" in self.plan:
             self._run("likeness", personal, likeness_loss)
         personal.encoder.requires_grad_(False)

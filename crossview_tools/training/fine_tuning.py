@@ -77,7 +77,7 @@ def _people_f(network: TopNetwork, pictures: list[LabelledPicture], job: Job) ->
     matched = total = 0
     for labelled in track(pictures[:: -(-len(pictures) // 40)], "Scoring"):
         detector.reset()
-        found = [p.box for p in detector.detect({"": labelled.load()})[""] if p.score >= CONFIDENT]
+        found = [p.box for p in detector.detect("", labelled.load()) if p.score >= CONFIDENT]
         matched += len(match_boxes(found, labelled.boxes))
         total += len(found) + len(labelled.boxes)
     return 2 * matched / max(total, 1)

@@ -55,7 +55,7 @@ class DinoMatcher:
         self, instant: str, pictures: Mapping[str, Picture], pairs: Sequence[Pair]
     ) -> list[LineMatches]:
         segments = {name: self._segments(pictures[name]) for name in set().union(*pairs)}
-        described = self._describe(pictures, segments)
+        described = {name: self._describe(pictures[name], segments[name]) for name in segments}
         matches = []
         for ego, exo in pairs:
             alike = np.pad(described[ego] @ described[exo].T, (0, 1))
@@ -75,30 +75,16 @@ class DinoMatcher:
         longest = np.argsort(-np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1))[:MAX_LINES]
         return ends[longest] * len(picture) / len(small)
 
-    def _describe(
-        self, pictures: Mapping[str, Picture], segments: dict[str, Array]
-    ) -> dict[str, Array]:
+    def _describe(self, picture: Picture, segments: Array) -> Array:
         """Per segment, the mean of the features along it, as a unit vector."""
-        inputs = {
-            name: resized(p, np.sqrt(FEATURE_PIXELS / p[..., 0].size), PATCH)
-            for name, p in pictures.items()
-            if name in segments
-        }
-        described = {}
-        for names in self._runtime.batches(inputs):
-            batch = self._runtime.upload([inputs[name] for name in names])
-            features = self._backbone(batch).float()
-            # What all patches of a picture share is its light and its camera.
-            grids = (features - features.mean(dim=1, keepdim=True)).mT
-            for name, grid in zip(names, grids, strict=True):
-                ends = 2 * segments[name] / pictures[name].shape[1::-1] - 1
-                points = torch.tensor(np.linspace(ends[:, 0], ends[:, 1], POINTS_PER_LINE))
-                grid = grid.unflatten(1, (batch.shape[2] // PATCH, -1))
-                along = functional.grid_sample(
-                    grid[None], points[None].to(grid), align_corners=False
-                )
-                described[name] = functional.normalize(along[0].mean(dim=1).T).cpu().numpy()
-        return described
+        small = resized(picture, np.sqrt(FEATURE_PIXELS / picture[..., 0].size), PATCH)
+        features = self._backbone(self._runtime.upload([small])).float()
+        # What all patches of a picture share is its light and its camera.
+        grid = (features - features.mean(dim=1)).mT.unflatten(2, (len(small) // PATCH, -1))
+        ends = 2 * segments / picture.shape[1::-1] - 1
+        points = torch.tensor(np.linspace(ends[:, 0], ends[:, 1], POINTS_PER_LINE))
+        along = functional.grid_sample(grid, points[None].to(grid), align_corners=False)
+        return functional.normalize(along[0].mean(dim=1).T).cpu().numpy()
 
 
 class StoredMatches:

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import parametrize
 
+from wearer_id.perception.int8.transformer import Int8Layer
 from wearer_id.perception.weights import from_hub
 
 BACKBONE = "facebook/dinov2-small"
@@ -45,9 +46,20 @@ class Backbone(nn.Module):
 
     def forward(self, crops: Tensor) -> Tensor:
         """(crops, patches, FEATURES)."""
-        layers = self.vit(crops, output_hidden_states=True).hidden_states
-        tapped = [functional.layer_norm(layers[n][:, 1:], (NARROW,)) for n in TAPPED_LAYERS]
+        tokens, tapped = self.vit.embeddings(crops), []
+        for number, layer in enumerate(self.vit.encoder.layer, start=1):
+            tokens = layer(tokens)
+            if number in TAPPED_LAYERS:
+                tapped.append(functional.layer_norm(tokens[:, 1:], (NARROW,)))
         return torch.cat(tapped, dim=2)
+
+    @torch.no_grad()
+    def quantise(self, sample: Tensor) -> None:
+        """For inference on a CPU, with the ranges that these crops reach."""
+        tokens, layers = self.vit.embeddings(sample), self.vit.encoder.layer
+        for index, layer in enumerate(layers):
+            layers[index] = Int8Layer(layer, tokens)
+            tokens = layers[index](tokens)
 
     def follow(self, adapter: Adapter) -> "Backbone":
         """For training: applies the adapter afresh in every pass."""

@@ -1,9 +1,10 @@
 """Detects, tracks and reads the people of every view."""
 
 import time
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from crossview_core.clocks import RESTART_S
 from crossview_core.limits import MAX_PEOPLE
@@ -26,12 +27,15 @@ class Perception:
         self._rig, self._live = rig, live
         self._interval_s = 0 if settings.plain else settings.key_interval_s
         self._networks: Networks | None = None
+        self._each: Callable[[Callable[[str], Any], Iterable[str]], Iterable[Any]] = map
         # A rig without pictures needs no torch, which takes seconds to load.
         if rig.has_pictures:
             from wearer_id.perception import networks
+            from wearer_id.perception.camera_threads import CameraThreads
 
-            detected = {camera.role for camera in rig.cameras.values() if not camera.people}
-            self._networks = networks.Networks(settings, detected)
+            self._networks = networks.Networks(settings, rig.cameras.values())
+            if not settings.plain:
+                self._each = CameraThreads(len(rig.cameras)).each
         self.reset()
 
     @classmethod
@@ -50,7 +54,11 @@ class Perception:
             name: Tracker(camera.role, trusting=camera.people is not None)
             for name, camera in self._rig.cameras.items()
         }
-        self._key_frames = KeyFrames(self._interval_s, self._live)
+        self._key_frames = KeyFrames(
+            self._interval_s,
+            self._live,
+            [name for name, camera in self._rig.cameras.items() if camera.role == "top"],
+        )
         if self._networks:
             self._networks.reset(self._rig)
 
@@ -58,27 +66,31 @@ class Perception:
         for name, shot in shots.items():
             if shot.t < self._trackers[name].t - RESTART_S:
                 self.reset()
-        for name, shot in shots.items():
-            self._trackers[name].advance(shot)
         times = {name: shot.t for name, shot in shots.items() if shot.people is None}
-        keyed = self._key_frames.choose(
-            times, {name: self._trackers[name].outrun for name in times}
-        )
-        fresh = {name: shot for name, shot in shots.items() if name in keyed or name not in times}
+        # By the last step's motion, so that a camera's whole step can run on one thread.
+        keyed = self._key_frames.choose(times, {n: self._trackers[n].outrun for n in times})
+
+        def step(name: str) -> View:
+            self._trackers[name].advance(shots[name])
+            if name in keyed or name not in times:
+                self._correct(name, shots[name])
+            return self._view(name, shots[name])
+
         started = time.monotonic()
-        readings = self._networks.see(fresh) if self._networks else {}
-        self._key_frames.note_cost(time.monotonic() - started, len(readings))
-        for name, shot in fresh.items():
-            if shot.picture is None:
-                self._trackers[name].correct(shot.people or [])
-                continue
-            found = readings[name][:MAX_PEOPLE]
-            people = [
-                replace(person, colours=clothing_colours(shot.picture, person, mask))
-                for person, mask, _ in found
-            ]
-            self._trackers[name].correct(own_heads(people), [reading.mask for reading in found])
-        return {name: self._view(name, shot) for name, shot in shots.items()}
+        views = dict(zip(shots, self._each(step, shots), strict=True))
+        self._key_frames.note_cost(time.monotonic() - started, len(keyed))
+        return views
+
+    def _correct(self, name: str, shot: Shot) -> None:
+        if shot.picture is None or not self._networks:
+            self._trackers[name].correct(shot.people or [])
+            return
+        found = self._networks.see(name, shot)[:MAX_PEOPLE]
+        people = [
+            replace(person, colours=clothing_colours(shot.picture, person, mask))
+            for person, mask, _ in found
+        ]
+        self._trackers[name].correct(own_heads(people), [reading.mask for reading in found])
 
     def _view(self, name: str, shot: Shot) -> View:
         role, tracker = self._rig.cameras[name].role, self._trackers[name]

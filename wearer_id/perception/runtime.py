@@ -1,21 +1,22 @@
 """Where the networks run, and in which number type."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from crossview_core.arrays import Picture
+from crossview_core.arrays import Array, Picture
 from crossview_core.errors import InputError
+from wearer_id.perception.graphs import Function, Replayed
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 
-Key = TypeVar("Key")
 Network = TypeVar("Network", bound=nn.Module)
 
 
@@ -24,7 +25,8 @@ class Runtime:
     device: torch.device
     dtype: torch.dtype
     plain: bool = False
-    """The speed baseline: float32, and one picture at a time."""
+    """The speed baseline: float32, eager, and one picture at a time."""
+    int8: bool = False
 
     @classmethod
     def choose(cls, device: str = "auto", plain: bool = False) -> "Runtime":
@@ -37,11 +39,12 @@ class Runtime:
             return cls(gpu, torch.float32 if plain else torch.float16, plain)
         # Without these instructions bfloat16 is emulated, and slower than float32.
         quick = not plain and torch.cpu._is_avx512_bf16_supported()
-        return cls(torch.device("cpu"), torch.bfloat16 if quick else torch.float32, plain)
+        int8 = not plain and torch.cpu._is_vnni_supported()
+        return cls(torch.device("cpu"), torch.bfloat16 if quick else torch.float32, plain, int8)
 
     def __str__(self) -> str:
         name = torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else "CPU"
-        return f"{name} ({str(self.dtype).removeprefix('torch.')})"
+        return f"{name} ({'int8 and ' * self.int8}{str(self.dtype).removeprefix('torch.')})"
 
     def room_for_processes(self, gigabytes: float = 3) -> int:
         """How many could each take this much of the device's memory."""
@@ -60,12 +63,22 @@ class Runtime:
         enabled = self.dtype != torch.float32
         return torch.autocast(self.device.type, self.dtype if enabled else None, enabled)
 
-    def batches(self, pictures: Mapping[Key, Picture]) -> Iterator[list[Key]]:
-        """The keys, grouped so that each group's pictures can be stacked."""
-        groups: dict[object, list[Key]] = {}
-        for key, picture in pictures.items():
-            groups.setdefault(key if self.plain else picture.shape, []).append(key)
-        return iter(groups.values())
+    def stage(
+        self, function: Function, pads: bool = False, replayable: bool = True
+    ) -> Callable[..., list[Array]]:
+        """The function, from arrays to arrays, for any thread to call."""
+
+        def eager(*inputs: Tensor) -> list[Tensor]:
+            return [output.cpu() for output in function(*(x.to(self.device) for x in inputs))]
+
+        replays = replayable and self.device.type == "cuda" and not self.plain
+        run: Function = Replayed(function, self.device, pads) if replays else eager
+
+        @torch.inference_mode()
+        def call(*inputs: Array) -> list[Array]:
+            return [output.numpy() for output in run(*map(torch.tensor, inputs))]
+
+        return call
 
     def upload(
         self,
@@ -83,6 +96,14 @@ class Runtime:
         std: Sequence[float] = IMAGENET_STD,
     ) -> Tensor:
         """The same, for (batch, height, width, 3) levels from 0 to 255 that are on the device."""
-        gain = 1 / torch.tensor(std, device=self.device)
-        offset = -torch.tensor(mean, device=self.device) * gain
-        return torch.addcmul(offset, batch.float(), gain / 255).to(self.dtype).permute(0, 3, 1, 2)
+        gain, offset = _gain_and_offset(mean, std, self.device)
+        return torch.addcmul(offset, batch.float(), gain).to(self.dtype).permute(0, 3, 1, 2)
+
+
+@cache
+def _gain_and_offset(
+    mean: Sequence[float], std: Sequence[float], device: torch.device
+) -> tuple[Tensor, Tensor]:
+    """Kept, as a CUDA graph cannot hold a copy from the host."""
+    gain = 1 / torch.tensor(std, device=device)
+    return gain / 255, -torch.tensor(mean, device=device) * gain

@@ -8,14 +8,15 @@ from crossview_core.arrays import Array, Picture
 from crossview_core.people import Person
 from wearer_id.perception.detections import as_people, resized
 from wearer_id.perception.folding import fold_batch_norms
+from wearer_id.perception.int8.resnet import Int8ResNet
+from wearer_id.perception.int8.sample import sample_picture
 from wearer_id.perception.runtime import Runtime
-from wearer_id.perception.top_network import COARSEST_STRIDE, TYPICAL_SIZE_PX, TopNetwork, decode
+from wearer_id.perception.top_network import COARSEST_STRIDE, TYPICAL_SIZE_PX, TopNetwork, peaks
 
 DOUBTFUL, CONFIDENT = 0.25, 0.5
 MAX_OVERLAP = 0.5
 PERSON_SIZES_PX = (112, 70, 44, 28, 18)
 """The sizes that the scale search tries."""
-MAX_CANDIDATES = 200
 MAX_PIXELS = 3840 * 2160
 FRAMES_BETWEEN_SEARCHES = 30
 
@@ -28,32 +29,27 @@ class _Zoom:
 
 class TopDetector:
     def __init__(self, runtime: Runtime, network: TopNetwork) -> None:
-        self._runtime = runtime
-        self._network = runtime.adopt(fold_batch_norms(network))
+        runtime.adopt(fold_batch_norms(network))
+        if runtime.int8:
+            network.backbone = Int8ResNet(network.backbone, runtime.upload([sample_picture()]), 3)
+        self._peaks = runtime.stage(lambda x: [peaks(network(runtime.normalised(x))[0])[None]])
         self.reset()
 
     def reset(self) -> None:
         self._zooms: dict[str, _Zoom] = {}
 
-    def detect(self, pictures: dict[str, Picture]) -> dict[str, list[Person]]:
-        for name, picture in pictures.items():
-            zoom = self._zooms.get(name)
-            if zoom is None or zoom.frames_without_people >= FRAMES_BETWEEN_SEARCHES:
-                self._zooms[name] = _Zoom(self._search_scale(picture))
-        found = self._run(pictures, {name: self._zooms[name].scale for name in pictures})
-        for name, rows in found.items():
-            self._follow(self._zooms[name], rows, pictures[name])
-        return {
-            name: as_people(rows[:, :4], rows[:, 4], pictures[name], CONFIDENT, MAX_OVERLAP)[
-                :MAX_CANDIDATES
-            ]
-            for name, rows in found.items()
-        }
+    def detect(self, camera: str, picture: Picture) -> list[Person]:
+        zoom = self._zooms.get(camera)
+        if zoom is None or zoom.frames_without_people >= FRAMES_BETWEEN_SEARCHES:
+            zoom = self._zooms[camera] = _Zoom(self._search_scale(picture))
+        rows = self._run(picture, zoom.scale)
+        self._follow(zoom, rows, picture)
+        return as_people(rows[:, :4], rows[:, 4], picture, CONFIDENT, MAX_OVERLAP)
 
     def _search_scale(self, picture: Picture) -> float:
         """The scale that brings the most convincing people to the size that the network knows."""
         scales = {_affordable(TYPICAL_SIZE_PX / size, picture) for size in PERSON_SIZES_PX}
-        trials = {s: self._run({"": picture}, {"": s})[""] for s in sorted(scales)}
+        trials = {scale: self._run(picture, scale) for scale in sorted(scales)}
         best = max(trials, key=lambda scale: _conviction(trials[scale]))
         return _affordable(_ideal_scale(trials[best]) or best, picture)
 
@@ -64,16 +60,12 @@ class TopDetector:
         if ideal and abs(np.log(ideal / zoom.scale)) > 0.25:
             zoom.scale = _affordable(np.sqrt(ideal * zoom.scale), picture)
 
-    def _run(self, pictures: dict[str, Picture], scales: dict[str, float]) -> dict[str, Array]:
-        """Rows of left, top, width, height and score, in the pictures' own pixels."""
-        inputs = {name: resized(p, scales[name], COARSEST_STRIDE) for name, p in pictures.items()}
-        found = {}
-        for names in self._runtime.batches(inputs):
-            batch = self._network(self._runtime.upload([inputs[name] for name in names]))
-            for name, cells in zip(names, batch, strict=True):
-                x, y = np.divide(pictures[name].shape[1::-1], inputs[name].shape[1::-1])
-                found[name] = decode(cells, DOUBTFUL).cpu().numpy() * (x, y, x, y, 1)
-        return found
+    def _run(self, picture: Picture, scale: float) -> Array:
+        """Rows of left, top, width, height and score, in the picture's own pixels."""
+        small = resized(picture, scale, COARSEST_STRIDE)
+        [[rows]] = self._peaks(small[None])
+        x, y = np.divide(picture.shape[1::-1], small.shape[1::-1])
+        return rows[rows[:, 4] > DOUBTFUL] * (x, y, x, y, 1)
 
 
 def _affordable(scale: float, picture: Picture) -> float:

@@ -7,6 +7,7 @@ from torch.nn import functional
 
 STRIDE = 4
 COARSEST_STRIDE = 16
+MOST_PEAKS = 250
 TYPICAL_SIZE_PX = 28
 """The root of a box's area that the network sees most in training."""
 
@@ -33,15 +34,23 @@ class TopNetwork(nn.Module):
         return self.out(self.fine(self.fine_in(fine) + _doubled(middle))).float()
 
 
-def decode(cells: Tensor, min_score: float) -> Tensor:
-    """One picture's (5, rows, columns) output as rows of left, top, width, height, score."""
+def peaks(cells: Tensor) -> Tensor:
+    """One picture's (5, rows, columns) output as rows of left, top, width, height and score.
+
+    The best come first. Their number is fixed, so that a GPU need not wait for the host.
+    """
     scores = cells[0].sigmoid()
-    peaks = scores == functional.max_pool2d(scores[None], 3, 1, 1)[0]
-    rows, columns = torch.nonzero(peaks & (scores > min_score), as_tuple=True)
-    found = cells[:, rows, columns].T
-    centres = (torch.stack([columns, rows], dim=1) + 0.5 + found[:, 1:3]) * STRIDE
+    scores = scores * (scores == functional.max_pool2d(scores[None], 3, 1, 1)[0])
+    best, places = scores.flatten().topk(min(MOST_PEAKS, scores.numel()))
+    found, width = cells.flatten(1)[:, places].T, cells.shape[2]
+    centres = (torch.stack([places % width, places // width], dim=1) + 0.5 + found[:, 1:3]) * STRIDE
     sides = found[:, 3:].exp() * TYPICAL_SIZE_PX
-    return torch.cat([centres - sides / 2, sides, scores[rows, columns, None]], dim=1)
+    return torch.cat([centres - sides / 2, sides, best[:, None]], dim=1)
+
+
+def decode(cells: Tensor, min_score: float) -> Tensor:
+    rows = peaks(cells)
+    return rows[rows[:, 4] > min_score]
 
 
 def _conv(inputs: int, outputs: int, kernel: int) -> nn.Module:

@@ -72,7 +72,7 @@ class Identities:
         trust: dict[TrackKey, float],
         ground: tuple[str, Layout] | None = None,
     ) -> list[int]:
-        """One id per group of tracks that show the same person, in the order of the ground's layout.
+        """One id per group of tracks that show the same person, in the ground layout's order.
 
         Tracks speak for the id that they hold. Place and clothes bridge a track that broke.
         """

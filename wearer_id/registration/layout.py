@@ -26,7 +26,7 @@ class Layout(NamedTuple):
     presence: Array
     """How likely each is to be a real person who is there now."""
     facing: Array
-    """(people, head and torso): complex, with the direction as angle and the precision as length."""
+    """(people, head and torso): complex, with direction as angle and precision as length."""
     colours: Array
     borders: Array
     """(cameras, 4, a b c): a camera sees the ground where each a x + b y + c is above 0."""

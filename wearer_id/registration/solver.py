@@ -201,7 +201,7 @@ def _correct(problem: Problem, pose: Array, detections: Array) -> float:
 def _errors(
     seen: Sighting, pair: tuple[int, Array, Array], looseness: float
 ) -> tuple[float, float, float, float, float]:
-    """The bearing's error and the range's remaining one, in standard deviations, and their scales."""
+    """The bearing's error and the range's remaining one, in deviations, and their scales."""
     i, detection, person = pair
     first_std = sqrt(seen.std[i, 0] ** 2 + person[BEARING_VARIANCE])
     shared = person[COVARIANCE] / first_std

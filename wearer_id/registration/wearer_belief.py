@@ -25,7 +25,7 @@ class WearerBelief:
         """Each missing person's share of the last state, which they get back if they return."""
 
     def advance(self, ids: list[int], elapsed_s: float, moves: list[tuple[int, int]]) -> None:
-        """Moves the belief to the people who are there now, and along with tracks that change id."""
+        """Moves the belief to the people who are there now, and on with tracks that change id."""
         before = dict(zip(self.ids, self.probabilities, strict=False))
         share_away = self.probabilities[-1] * np.exp(-elapsed_s / RETURN_S)
         before |= {person: share * share_away for person, share in self._away.items()}
