@@ -27,15 +27,18 @@ from wearer_id.pipeline import WearerPipeline
 from wearer_id.settings import WearerSettings
 
 STAGES = {
-    "follow": "wearer_id.perception.tracker.Tracker.advance",
+    "perceive": "wearer_id.perception.perception.Perception.update",
     "register": "wearer_id.registration.registration.Registration.update",
     "co_interest": "co_interest.pipeline.InterestPipeline.update",
 }
-NETWORK_STAGES = {
+CAMERA_STAGES = {
+    "follow": "wearer_id.perception.tracker.Tracker.advance",
     "detect_side": "wearer_id.perception.side_detector.SideDetector.detect",
     "detect_top": "wearer_id.perception.top_detector.TopDetector.detect",
-    "read_crops": "wearer_id.perception.crop_reader.CropReader.read",
+    "read_side": "wearer_id.perception.crop_reader.SideReader.read",
+    "read_top": "wearer_id.perception.crop_reader.OverheadReader.read",
 }
+"""Parts of `perceive`, summed over cameras that are worked on at the same time."""
 SCORES = ("wearer_accuracy", "cip_f", "people_f")
 
 Figures = dict[str, float]
@@ -61,7 +64,7 @@ def _measure(path: Path, rig: Path | None, steps: int, settings: WearerSettings)
         lines.extend(json.dumps(to_record(answer, 0, 0)) for answer in answers)
 
     times = []
-    with _stopwatch(STAGES | (NETWORK_STAGES if recording.rig.has_pictures else {})) as spent:
+    with _stopwatch(STAGES | (CAMERA_STAGES if recording.rig.has_pictures else {})) as spent:
         for step in islice(recording.steps(), steps):
             write(interest.update(wearers.update(step)))
             times.append(time.perf_counter())
@@ -78,7 +81,7 @@ def _measure(path: Path, rig: Path | None, steps: int, settings: WearerSettings)
         "first_result_s": (times or [started])[0] - started,
         "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
         **stages,
-        "rest_ms": delays_ms.mean() - sum(stages.values()),
+        "rest_ms": delays_ms.mean() - sum(stages.get(f"{name}_ms", 0) for name in STAGES),
         **_scores(recording, lines, path if path.is_dir() else path.parent),
     }
 

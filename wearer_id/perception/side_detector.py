@@ -23,6 +23,7 @@ from wearer_id.perception.weights import from_hub
 
 CPU_PIXELS = 704 * 384
 FULL_PIXELS = 1066 * 600
+LEAST_PIXELS = 416 * 224
 DOUBTFUL, CONFIDENT = 0.6, 0.93
 MAX_OVERLAP = 0.6
 
@@ -64,7 +65,8 @@ class SideDetector:
         focus = self._focus.get(camera)
         look = focus.look(picture.shape[1::-1], scale) if focus else Look()
         part = picture[look.rows, look.columns]
-        logits, places = self._run(resized(part, scale * look.zoom, self._multiple)[None])
+        scale = max(scale * look.zoom, np.sqrt(LEAST_PIXELS / part[..., 0].size))
+        logits, places = self._run(resized(part, scale, self._multiple)[None])
         outputs = SimpleNamespace(logits=torch.tensor(logits), pred_boxes=torch.tensor(places))
         [found] = self._processor.post_process_object_detection(outputs, DOUBTFUL, [part.shape[:2]])
         wanted = found["labels"] == self._person

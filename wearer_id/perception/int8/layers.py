@@ -45,18 +45,25 @@ def _in_8_bits(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
 
 
 class Convolution:
-    def __init__(self, layer: nn.Conv2d, given: Levels, gives: Levels) -> None:
+    def __init__(self, layer: nn.Conv2d, sample: Tensor, given: Levels, gives: Levels) -> None:
         assert layer.bias is not None
         self.gives, self._given = gives, (given.step, given.zero)
         weight, steps, zeros = _in_8_bits(layer.weight)
-        shape = (layer.stride, layer.padding, layer.dilation, layer.groups)
-        packed = onednn.qconv_prepack(weight, steps, *self._given, *shape, None)
-        self._weights = (packed, steps, zeros)
+        # oneDNN lays weights out for one size of picture, and again in every call at another.
+        # That is quick between the layouts of common sizes, but not for a 1x1 with a stride.
+        self._skip = layer.stride[0] if layer.kernel_size == (1, 1) else 1
+        shape = ([s // self._skip for s in layer.stride], layer.padding, layer.dilation, 1)
+        size = self._thinned(sample).shape
+        self._weights = (
+            onednn.qconv_prepack(weight, steps, *self._given, *shape, size),
+            steps,
+            zeros,
+        )
         self._settings = (layer.bias.float(), *shape, gives.step, gives.zero, None)
 
     def __call__(self, levels: Tensor, activation: str = "relu") -> Tensor:
         return onednn.qconv2d_pointwise(
-            levels, *self._given, *self._weights, *self._settings, activation, [], ""
+            self._thinned(levels), *self._given, *self._weights, *self._settings, activation, [], ""
         )
 
     def add_to(self, levels: Tensor, shortcut: Tensor, stored: Levels) -> Tensor:
@@ -65,6 +72,9 @@ class Convolution:
         return onednn.qconv2d_pointwise.binary(
             levels, *self._given, *self._weights, shortcut, *self._settings, *ending
         )
+
+    def _thinned(self, values: Tensor) -> Tensor:
+        return values[..., :: self._skip, :: self._skip]
 
 
 class Linear:

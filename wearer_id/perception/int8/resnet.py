@@ -14,9 +14,9 @@ class Int8ResNet(nn.Module):
     def __init__(self, resnet: Any, sample: Tensor, outputs: int) -> None:
         super().__init__()
         self._input, self._outputs = Levels.fitting(sample), outputs
-        sample = resnet.conv1(sample).relu_()
-        self._stem = Convolution(resnet.conv1, self._input, Levels.fitting(sample))
-        sample, levels = _pooled(sample), self._stem.gives
+        stem = resnet.conv1(sample).relu_()
+        self._stem = Convolution(resnet.conv1, sample, self._input, Levels.fitting(stem))
+        sample, levels = _pooled(stem), self._stem.gives
         self._stages: list[list[_Block]] = []
         for stage in (part for name, part in resnet.items() if name.startswith("layer")):
             self._stages.append([])
@@ -43,16 +43,16 @@ class _Block:
         if block.downsample:
             shortcut = block.downsample(sample)
             self._stored = Levels.fitting(shortcut)
-            self._projection = Convolution(block.downsample[0], given, self._stored)
+            self._projection = Convolution(block.downsample[0], sample, given, self._stored)
         self._inner = []
         for layer in inner:
-            sample = layer(sample).relu_()
-            self._inner.append(Convolution(layer, given, Levels.fitting(sample)))
-            given = self._inner[-1].gives
-        sample = last(sample).add_(shortcut).relu_()
-        self.gives = Levels.fitting(sample)
-        self._last = Convolution(last, given, self.gives)
-        return sample
+            result = layer(sample).relu_()
+            self._inner.append(Convolution(layer, sample, given, Levels.fitting(result)))
+            sample, given = result, self._inner[-1].gives
+        result = last(sample).add_(shortcut).relu_()
+        self.gives = Levels.fitting(result)
+        self._last = Convolution(last, sample, given, self.gives)
+        return result
 
     def __call__(self, levels: Tensor) -> Tensor:
         shortcut = self._projection(levels, "none") if self._projection else levels
