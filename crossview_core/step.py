@@ -1,7 +1,9 @@
 """The input of one time step."""
 
 import logging
+import os
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from crossview_core.arrays import Picture
@@ -55,14 +57,15 @@ class StepDecoder:
         self.unreadable: dict[str, int] = {}
         self.last_errors: dict[str, str] = {}
         """Of the cameras whose newest frame could not be read."""
-        self._steps = 0
+        self._steps, self._pool = 0, ThreadPoolExecutor(os.cpu_count(), "decoder")
 
     def decode(self, t: float, frames: Mapping[str, Frame]) -> Step:
         self._steps += 1
         shots = {}
-        for camera, frame in frames.items():
+        # Decoders let go of the interpreter, so the cameras' pictures decode side by side.
+        for camera, load in {name: self._pool.submit(f.load) for name, f in frames.items()}.items():
             try:
-                shots[camera] = frame.load()
+                shots[camera] = load.result()
                 self.last_errors.pop(camera, None)
             except (InputError, OSError) as error:
                 self.last_errors[camera] = str(error)

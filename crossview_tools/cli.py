@@ -6,7 +6,7 @@ import sys
 import typer
 
 from crossview_core.errors import InputError
-from crossview_tools.commands import making, measuring, rigging, running
+from crossview_tools.commands import making, measuring, rigging, running, timing
 
 WITH_ROS_ARGUMENTS = {"allow_extra_args": True}
 
@@ -25,7 +25,7 @@ app.command(context_settings=WITH_ROS_ARGUMENTS)(rigging.play)
 app.command("eval")(measuring.evaluate)
 app.command("eval-wearers")(measuring.evaluate_wearers)
 app.command()(measuring.compare)
-app.command()(measuring.bench)
+app.command()(timing.bench)
 app.command()(measuring.measure)
 app.command()(measuring.audit)
 app.command()(making.simulate)

@@ -19,8 +19,8 @@ class VideoWriter:
         self._stream = self._container.add_stream(
             "h264", options={"crf": str(quality), "preset": preset, "g": "60", "bf": "0"}
         )
-        self._stream.width, self._stream.height = size
-        self._stream.codec_context.time_base = TICK
+        codec = self._stream.codec_context
+        codec.width, codec.height, codec.time_base = *size, TICK
         self._last_tick = -1
 
     def write(self, t: float, picture: Picture) -> None:

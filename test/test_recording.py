@@ -63,6 +63,16 @@ def test_a_phone_video_is_turned_upright(tmp_path):
     assert step.shots["a"].picture[:6].min() > 200
 
 
+def test_a_video_whose_tags_are_not_utf_8(tmp_path):
+    with av.open(path := tmp_path / "a.mkv", "w") as container:
+        container.metadata["title"] = "CafX"
+        stream = container.add_stream("h264", 10, width=48, height=32)
+        container.mux([*stream.encode(av.VideoFrame(48, 32)), *stream.encode()])
+    path.write_bytes(path.read_bytes().replace(b"CafX", "Café".encode("latin-1")))
+    [step] = Recording(rig_file(tmp_path, "cameras: {a: {role: body, video: a.mkv}}")).steps()
+    assert step.shots["a"].size == (48, 32)
+
+
 def test_a_folder_is_read_in_natural_order_and_a_broken_image_is_skipped(tmp_path, caplog):
     (tmp_path / "d").mkdir()
     for number in (10, 9, 1):

@@ -23,7 +23,7 @@ def test_paths_are_relative_to_the_file_and_top_leads(tmp_path, encoding):
         ("cameras: {a: {video: x}}", ["cameras.a.role", "top, fixed or body"]),
         ("cameras: {a: {role: top}}", ["no source"]),
         ("cameras: {a: {role: top, people: p.txt}}", ["size"]),
-        ("cameras: {a: {role: body, video: x, hfov_deg: 300}}", ["hfov_deg", "180"]),
+        ("cameras: {a: {role: body, video: x, hfov_deg: 300}}", ["hfov_deg", "240"]),
         ("fps: .nan\ncameras: {a: {role: top, video: x}}", ["fps"]),
         (
             "cameras:\n  a: {role: top, video: x}\n  a: {role: body, video: y}",

@@ -20,10 +20,12 @@ INWARD_SHARE, INWARD_STD = 0.2, np.radians(42)
 """People who watch nothing still tend to face the middle of their crowd."""
 AHEAD_SHARE, AHEAD_STD, WALKING_M_PER_S = 0.6, np.radians(16), 0.6
 SIGHTS = np.outer([1.3, 2.5, 5, 10], np.exp(2j * np.pi * np.arange(12) / 12)).ravel()
-FAR_SIGHTS = 1e4 * np.exp(2j * np.pi * np.arange(36) / 36)
+FAR_M = 1e4
+FAR_SIGHTS = FAR_M * np.exp(2j * np.pi * np.arange(36) / 36)
 """Where a screen or a stage might be, from the person who seems most watched."""
-SIGHT_LOG_ODDS, HUDDLE_LOG_ODDS = -3.0, -0.5
-"""Against a given person, that the crowd watches a given sight, or only faces its own middle."""
+SIGHT_LOG_ODDS, HUDDLE_LOG_ODDS, QUEUE_LOG_ODDS = -3.0, -0.5, -1.0
+"""Against a given person, that the crowd watches a given sight, only faces its own middle, or
+faces the way that person does."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,9 @@ class Watching:
         vacant = np.abs(sights[:, None] - points).min(axis=1) > 0.8
         elsewhere = log_odds(odds_of(sights[vacant])).max() + SIGHT_LOG_ODDS
         elsewhere = max(elsewhere, log_odds(np.array([inward / idle] * 2))[0] + HUDDLE_LOG_ODDS)
+        if (first := ids[singles.argmax()]) in observers:
+            ahead = FAR_M * directions[observers.index(first)]
+            elsewhere = max(elsewhere, log_odds(odds_of(ahead))[0] + QUEUE_LOG_ODDS)
         return cls(ids, observers, odds, singles, float(elsewhere))
 
     def columns(self, people: list[int]) -> Array:

@@ -72,7 +72,10 @@ class Bag:
                     yield recorded
             except Exception as error:
                 if not self._reported:
-                    seconds, cause = (last - first) / 1e9, first_line(error)
+                    seconds, cause = (
+                        (max(last, part.readable_to_ns) - first) / 1e9,
+                        first_line(error),
+                    )
                     log.warning(
                         "%s is damaged, and breaks off at %.1f s: %s", self.path, seconds, cause
                     )
@@ -80,6 +83,8 @@ class Bag:
 
 
 class _Rosbag:
+    readable_to_ns = 0
+
     def __init__(self, path: Path) -> None:
         self._open = partial(AnyReader, [path], default_typestore=get_typestore(Stores.LATEST))
         with self._open() as reader:
@@ -98,7 +103,7 @@ class _McapFile:
     """It may hold ROS 1 messages, or lack its index. rosbags reads neither."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._indexed = path, False
+        self._path, self._indexed, self.readable_to_ns = path, False, 0
         counts: Counter[tuple[str, str]] = Counter()
         with path.open("rb") as file, suppress(Exception):
             summary = make_reader(file).get_summary()
@@ -110,9 +115,9 @@ class _McapFile:
                 self._indexed = True
         if not self._indexed:
             with suppress(Exception):
-                counts.update(
-                    (channel.topic, schema.name) for schema, channel, _ in self._read(None)
-                )
+                for schema, channel, record in self._read(None):
+                    counts[channel.topic, schema.name] += 1
+                    self.readable_to_ns = record.log_time
         self.topics = {
             topic: Topic(_ros2_name(kind), count) for (topic, kind), count in counts.items()
         }

@@ -30,7 +30,7 @@ def open_videos(chapters: Sequence[Path]) -> PictureSource:
         try:
             with _opened(path) as container:
                 stream = _picture_stream(container)
-                size, frames = (stream.width, stream.height), stream.frames
+                size, frames = _size(stream), stream.frames
         except (av.FFmpegError, IndexError, AttributeError) as error:
             raise InputError(
                 f"{path} holds no readable video; "
@@ -51,7 +51,11 @@ def _picture_stream(container: InputContainer) -> av.VideoStream:
     """A file may also hold a cover picture or a small preview."""
     cover = av.stream.Disposition.attached_pic
     streams = [stream for stream in container.streams.video if cover not in stream.disposition]
-    return sorted(streams, key=lambda stream: -stream.width * stream.height)[0]
+    return sorted(streams, key=lambda stream: -np.prod(_size(stream)))[0]
+
+
+def _size(stream: av.VideoStream) -> tuple[int, int]:
+    return stream.codec_context.width, stream.codec_context.height
 
 
 def _pictures(chapters: Sequence[Path]) -> Iterator[TimedPicture]:
@@ -78,7 +82,7 @@ def _decoded(
     path: Path, container: InputContainer, stream: av.VideoStream
 ) -> Iterator[av.VideoFrame]:
     """Goes on past damage, and says where that was."""
-    stream.thread_type = "AUTO"
+    stream.codec_context.thread_type = "AUTO"
     start, reached, broken_at = float((stream.start_time or 0) * (stream.time_base or 0)), 0.0, []
     try:
         for packet in container.demux(stream):

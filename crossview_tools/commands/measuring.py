@@ -1,4 +1,4 @@
-"""eval, eval-wearers, compare, bench, measure and audit."""
+"""eval, eval-wearers, compare, measure and audit."""
 
 import json
 from enum import Enum
@@ -8,7 +8,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from crossview_core.errors import InputError
-from crossview_tools import DEMO
 from crossview_tools.commands.options import (
     DEFAULTS,
     Assets,
@@ -19,7 +18,6 @@ from crossview_tools.commands.options import (
     Masks,
     Seed,
     Weights,
-    described,
     print_scores,
     print_table,
     require,
@@ -120,33 +118,6 @@ def compare(
         print()
     if plot:
         comparison.plot(plot)
-
-
-def bench(
-    recording: Annotated[Path, Argument(help="As for run; the demo if left out.")] = DEMO,
-    rig: Annotated[Path | None, Option(help="The rig file of a bag.")] = None,
-    steps: Annotated[int, Option(min=2, help="How many to time, from the start.")] = 60,
-    key_interval: Annotated[float, described("key_interval_s")] = DEFAULTS.key_interval_s,
-    as_json: Json = False,
-    device: Device = DEFAULTS.device,
-    detector: Detector = DEFAULTS.detector,
-    weights: Weights = DEFAULTS.weights,
-) -> None:
-    """Time the default beside --plain: steps a second, delay, memory, stages and scores."""
-    from crossview_tools.bench import bench
-
-    settings = WearerSettings(
-        device=device, detector=detector, weights=weights, key_interval_s=key_interval
-    )
-    runs = bench(recording, rig, steps, settings)
-    if as_json:
-        print(json.dumps(runs))
-        return
-    print_table(
-        "", {key: {name: run.get(key) for name, run in runs.items()} for key in runs["plain"]}
-    )
-    gain = runs["default"]["steps_per_s"] / runs["plain"]["steps_per_s"]
-    print(f"The default is {gain:.1f} times as fast.")
 
 
 def measure(

@@ -71,7 +71,7 @@ class Preparer:
     def _matcher(self) -> LineMatcher:
         # Stored matches are of the real pictures, and would leak them into the noise.
         stored = "" if self.noise else self.settings.line_matches
-        return line_matcher(stored, Runtime.choose(self.settings.device))
+        return line_matcher(stored, Runtime.choose(self.settings.device, self.settings.plain))
 
     @cached_property
     def _perception(self) -> Perception:

@@ -23,7 +23,7 @@ from crossview_core.recording.bag_files import Bag, is_bag
 from crossview_core.recording.recording import Recording
 from crossview_core.ros.camera_inputs import PICTURES, QUEUE
 from crossview_core.ros.process import ros_context
-from crossview_core.step import Frame, StepDecoder
+from crossview_core.step import Frame, Shot, StepDecoder
 from crossview_core.topics import people_topic, picture_topic
 
 JPEG_QUALITY = 92
@@ -91,11 +91,18 @@ class _FileItems:
                 view = View(camera.role, shot.t, shot.size, shot.people or [])
                 message = sightings_message(name, view, header)
             else:
-                kind = typestore().types["sensor_msgs/msg/CompressedImage"]
-                message = kind(
-                    header, "bgr8; jpeg compressed bgr8", jpeg_bytes(shot.picture, JPEG_QUALITY)
-                )
+                message = picture_message(shot, header)
             yield Item(self._epoch + shot.t, self._names[name], message)
+
+
+def picture_message(shot: Shot, header: Any, raw: bool = False) -> Any:
+    assert shot.picture is not None
+    types, (width, height) = typestore().types, shot.size
+    if raw:
+        pixels = shot.picture.ravel()
+        return types["sensor_msgs/msg/Image"](header, height, width, "rgb8", 0, 3 * width, pixels)
+    jpeg = jpeg_bytes(shot.picture, JPEG_QUALITY)
+    return types["sensor_msgs/msg/CompressedImage"](header, "bgr8; jpeg compressed bgr8", jpeg)
 
 
 def play(path: Path, rate: float, loop: bool, clock: bool, wait: bool, ros_args: list[str]) -> None:

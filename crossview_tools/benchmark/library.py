@@ -18,6 +18,7 @@ import numpy as np
 
 from co_interest.pipeline import InterestPipeline
 from crossview_core.allocator import keep_large_buffers
+from crossview_core.arrays import Array
 from crossview_core.recording.recording import Recording
 from crossview_core.results import to_record
 from crossview_core.scene import Attention
@@ -44,14 +45,21 @@ SCORES = ("wearer_accuracy", "cip_f", "people_f")
 Figures = dict[str, float]
 
 
-def bench(path: Path, rig: Path | None, steps: int, settings: WearerSettings) -> dict[str, Figures]:
+def bench_library(
+    path: Path, rig: Path | None, steps: tuple[int, int], settings: WearerSettings
+) -> dict[str, Figures]:
     """Each in a fresh process, so that start-up and peak memory are its own."""
     runs = {"default": settings, "plain": settings.model_copy(update={"plain": True})}
     figures = {}
-    for name, chosen in runs.items():
+    for (name, chosen), count in zip(runs.items(), steps, strict=True):
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            figures[name] = pool.submit(_measure, path, rig, steps, chosen).result()
+            figures[name] = pool.submit(_measure, path, rig, count, chosen).result()
     return figures
+
+
+def delay_figures(delays_ms: Array) -> Figures:
+    median, p95 = np.percentile(delays_ms, (50, 95)).tolist()
+    return {"steps_per_s": 1000 / delays_ms.mean(), "median_ms": median, "p95_ms": p95}
 
 
 def _measure(path: Path, rig: Path | None, steps: int, settings: WearerSettings) -> Figures:
@@ -75,9 +83,7 @@ def _measure(path: Path, rig: Path | None, steps: int, settings: WearerSettings)
     delays_ms = 1000 * np.diff(times if len(times) > 1 else [started, *times, time.perf_counter()])
     stages = {f"{name}_ms": 1000 * seconds / len(delays_ms) for name, seconds in spent.items()}
     return {
-        "steps_per_s": 1000 / delays_ms.mean(),
-        "median_ms": float(np.median(delays_ms)),
-        "p95_ms": float(np.percentile(delays_ms, 95)),
+        **delay_figures(delays_ms),
         "first_result_s": (times or [started])[0] - started,
         "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
         **stages,
