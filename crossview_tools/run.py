@@ -85,10 +85,13 @@ def _run_steps(
             folder.end_episodes()
 
         stack.callback(finish)
-        for step in progress.track(
-            chain([first], steps), recording.step_count, description="Steps"
-        ):
-            scene = wearers.update(step)
+        every = chain([first], steps)
+        scenes = (
+            ((s, wearers.update(s)) for s in every)
+            if options.single_frame
+            else wearers.stream(every)
+        )
+        for step, scene in progress.track(scenes, recording.step_count, description="Steps"):
             folder.hold(step, scene)
             folder.write(interest.update(scene))
             if options.single_frame:

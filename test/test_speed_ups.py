@@ -2,6 +2,7 @@
 
 import threading
 from copy import deepcopy
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -11,6 +12,8 @@ from torch.nn.functional import cosine_similarity
 
 from crossview_core.people import View
 from crossview_core.recording.recording import Recording
+from crossview_core.results import to_record
+from crossview_core.scene import Attention
 from crossview_tools import DEMO
 from crossview_tools.benchmark.layout_search import search_wearer
 from crossview_tools.simulation.scenario import Noise
@@ -26,6 +29,7 @@ from wearer_id.perception.int8.sample import sample_crops, sample_picture
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.top_network import TopNetwork, peaks
 from wearer_id.perception.weights import load_weights
+from wearer_id.pipeline import WearerPipeline
 
 CPU = Runtime(torch.device("cpu"), torch.float32)
 needs_vnni = pytest.mark.skipif(not Runtime.choose("cpu").int8, reason="the CPU has no VNNI")
@@ -80,19 +84,28 @@ def test_a_replayed_network_answers_as_an_eager_one():
         assert replayed(inputs)[0] == pytest.approx(eager(inputs)[0], abs=1e-2)
 
 
-def test_cameras_are_worked_on_side_by_side_and_answer_in_order():
+def test_cameras_are_worked_on_side_by_side_with_a_share_of_the_cores():
     before, together = torch.get_num_threads(), threading.Barrier(2, timeout=60)
     torch.set_num_threads(2)
 
-    def work(camera):
+    def work():
         together.wait()
-        return camera, torch.get_num_threads()
+        return torch.get_num_threads()
 
     try:
-        assert CameraThreads(4).each(work, "abcd") == [(camera, 1) for camera in "abcd"]
+        threads = CameraThreads(4)
+        assert [task.result() for task in [threads.start(n, work) for n in range(4)]] == [1] * 4
         assert torch.get_num_threads() == 2
     finally:
         torch.set_num_threads(before)
+
+
+def test_working_ahead_gives_the_same_scenes_as_step_by_step():
+    recording = Recording(DEMO)
+    steps, pipeline = list(islice(recording.steps(), 6)), WearerPipeline(recording.rig)
+    one_by_one = [to_record(Attention(pipeline.update(step), {}, []), 0, 0) for step in steps]
+    pipeline.reset()
+    assert [to_record(Attention(s, {}, []), 0, 0) for _, s in pipeline.stream(steps)] == one_by_one
 
 
 @pytest.mark.parametrize("role", ["body", "fixed"])

@@ -111,8 +111,9 @@ def test_a_track_follows_the_head_when_someone_in_front_cuts_the_box():
 
 @pytest.mark.parametrize("fps", [10, 30])
 def test_cameras_take_turns_at_key_frames_and_a_turning_one_gets_more(fps):
-    keys, hurried = KeyFrames(0.4, live=False), {"a": False, "b": False, "turning": True}
-    chosen = [keys.choose(dict.fromkeys(hurried, n / fps), hurried) for n in range(4 * fps)]
+    hurried = {"a": False, "b": False, "turning": True}
+    keys = KeyFrames(hurried, 0.4, live=False)
+    chosen = [[c for c in hurried if keys.take(c, n / fps, hurried[c])] for n in range(4 * fps)]
     counts = [sum(name in step for step in chosen) for name in hurried]
     assert chosen[0] == list(hurried)
     assert not any({"a", "b"} <= set(step) for step in chosen[1:])
@@ -120,11 +121,11 @@ def test_cameras_take_turns_at_key_frames_and_a_turning_one_gets_more(fps):
 
 
 def test_the_detector_looks_closely_at_small_people_and_now_and_then_everywhere():
-    focus, picture, shapes = Focus(), np.zeros((720, 1280)), []
+    focus, picture, shapes = Focus("fixed", thrifty=False), np.zeros((720, 1280)), []
     for _ in range(10):
-        window = focus.window((1280, 720))
-        shapes.append(picture[window].shape)
-        assert window[1].start <= 500 and window[0].start <= 300
+        rows, columns, _ = focus.look((1280, 720), 0.55)
+        shapes.append(picture[rows, columns].shape)
+        assert columns.start <= 500 and rows.start <= 300
         focus.note(np.array([[500, 300, 30, 90], [700, 320, 30, 90]]))
     assert shapes.count(picture.shape) == 3
     assert min(np.prod(shape) for shape in shapes) < picture.size / 4
@@ -132,8 +133,8 @@ def test_the_detector_looks_closely_at_small_people_and_now_and_then_everywhere(
 
 @pytest.mark.parametrize(("cost_s", "per_step"), [(0.01, 5), (0.15, 2)])
 def test_live_cameras_take_turns_only_on_a_slow_machine(cost_s, per_step):
-    keys, calm, counts = KeyFrames(0.1, live=True), dict.fromkeys("abcde", False), []
-    for n in range(20):
-        counts.append(len(keys.choose(dict.fromkeys(calm, 0.3 * n), calm)))
-        keys.note_cost(cost_s * counts[-1], counts[-1])
+    keys, counts = KeyFrames("abcde", 0.1, live=True), []
+    for t in 0.3 * np.arange(20):
+        counts.append(sum(keys.take(c, t, False) for c in keys.allowed(dict.fromkeys("abcde", t))))
+        keys.note_step(cost_s * counts[-1])
     assert counts[10:] == [per_step] * 10

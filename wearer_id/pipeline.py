@@ -1,5 +1,6 @@
 """From one step's pictures to a scene."""
 
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -54,6 +55,12 @@ class WearerPipeline:
         if step.t < self._last_t:
             self.reset()
         self._last_t = step.t
-        views = self._perception.update(step.shots)
+        return self._register(step, self._perception.update(step.shots))
+
+    def stream(self, steps: Iterable[Step]) -> Iterator[tuple[Step, Scene]]:
+        """The same scenes for a recording's steps, sooner, as it works a few steps ahead."""
+        return ((s, self._register(s, views)) for s, views in self._perception.stream(steps))
+
+    def _register(self, step: Step, views: dict[str, View]) -> Scene:
         pen = self._pen.score(step, views) if self._pen else None
         return self._registration.update(step.t, views, pen)

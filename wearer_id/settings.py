@@ -30,10 +30,10 @@ class WearerSettings(BaseModel):
         default="", description="For PEN: a folder of line matches to use in place of ours."
     )
     key_interval_s: float = Field(
-        default=0.1,
+        default=0.2,
         ge=0.0,
         le=2.0,
-        description="Seconds between a camera's detections; optical flow follows people between.",
+        description="Seconds between a camera's detections, or half that while it turns.",
     )
     min_confidence: float = Field(
         default=0.9, ge=0.0, le=1.0, description="A wearer is named only from this confidence up."

@@ -3,8 +3,7 @@
 import json
 import resource
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
 from itertools import islice
@@ -18,28 +17,28 @@ import numpy as np
 
 from co_interest.pipeline import InterestPipeline
 from crossview_core.allocator import keep_large_buffers
-from crossview_core.arrays import Array
+from crossview_core.errors import InputError
 from crossview_core.recording.recording import Recording
 from crossview_core.results import to_record
 from crossview_core.scene import Attention
+from crossview_core.step import Step
 from crossview_tools.evaluation import read_records
 from crossview_tools.scoring import Scorer
 from wearer_id.pipeline import WearerPipeline
 from wearer_id.settings import WearerSettings
 
 STAGES = {
-    "perceive": "wearer_id.perception.perception.Perception.update",
+    "perceive": "wearer_id.perception.perception.Perception._step",
     "register": "wearer_id.registration.registration.Registration.update",
     "co_interest": "co_interest.pipeline.InterestPipeline.update",
 }
-CAMERA_STAGES = {
+PARTS_OF_PERCEIVING = {
     "follow": "wearer_id.perception.tracker.Tracker.advance",
     "detect_side": "wearer_id.perception.side_detector.SideDetector.detect",
     "detect_top": "wearer_id.perception.top_detector.TopDetector.detect",
     "read_side": "wearer_id.perception.crop_reader.SideReader.read",
     "read_top": "wearer_id.perception.crop_reader.OverheadReader.read",
 }
-"""Parts of `perceive`, summed over cameras that are worked on at the same time."""
 SCORES = ("wearer_accuracy", "cip_f", "people_f")
 
 Figures = dict[str, float]
@@ -57,51 +56,56 @@ def bench_library(
     return figures
 
 
-def delay_figures(delays_ms: Array) -> Figures:
-    median, p95 = np.percentile(delays_ms, (50, 95)).tolist()
-    return {"steps_per_s": 1000 / delays_ms.mean(), "median_ms": median, "p95_ms": p95}
+def delay_figures(delays_s: Sequence[float], seconds: float) -> Figures:
+    median, p95 = (1000 * np.percentile(delays_s, (50, 95))).tolist()
+    return {"steps_per_s": len(delays_s) / seconds, "median_ms": median, "p95_ms": p95}
 
 
-def _measure(path: Path, rig: Path | None, steps: int, settings: WearerSettings) -> Figures:
+def _measure(path: Path, rig: Path | None, count: int, settings: WearerSettings) -> Figures:
     keep_large_buffers()
     started, recording = time.perf_counter(), Recording(path, rig)
     wearers, interest = WearerPipeline(recording.rig, settings), InterestPipeline()
-    lines: list[str] = []
+    steps, lines, delays_s = islice(recording.steps(), count), list[str](), []
+    handed_in: dict[int, float] = {}
 
     def write(answers: list[Attention]) -> None:
         lines.extend(json.dumps(to_record(answer, 0, 0)) for answer in answers)
 
-    times = []
-    with _stopwatch(STAGES | (CAMERA_STAGES if recording.rig.has_pictures else {})) as spent:
-        for step in islice(recording.steps(), steps):
-            write(interest.update(wearers.update(step)))
-            times.append(time.perf_counter())
-            # The first step finds the top views' scale, and compiles.
-            if len(times) == 1:
-                spent.clear()
+    def noted(step: Step) -> Step:
+        handed_in[step.number] = time.perf_counter()
+        return step
+
+    # The first step finds the top views' scale, and compiles.
+    for step in islice(steps, 1):
+        write(interest.update(wearers.update(step)))
+    warm = time.perf_counter()
+    with _stopwatch(STAGES | (PARTS_OF_PERCEIVING if recording.rig.has_pictures else {})) as spent:
+        for step, scene in wearers.stream(map(noted, steps)):
+            write(interest.update(scene))
+            delays_s.append(time.perf_counter() - handed_in[step.number])
+    if not delays_s:
+        raise InputError("timing takes a recording of two steps or more")
+    figures = delay_figures(delays_s, time.perf_counter() - warm)
     write(interest.flush())
-    delays_ms = 1000 * np.diff(times if len(times) > 1 else [started, *times, time.perf_counter()])
-    stages = {f"{name}_ms": 1000 * seconds / len(delays_ms) for name, seconds in spent.items()}
     return {
-        **delay_figures(delays_ms),
-        "first_result_s": (times or [started])[0] - started,
+        **figures,
+        "first_result_s": warm - started,
         "peak_gb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20,
-        **stages,
-        "rest_ms": delays_ms.mean() - sum(stages.get(f"{name}_ms", 0) for name in STAGES),
+        **{f"{name}_ms": 1000 * sum(times) / len(delays_s) for name, times in spent.items()},
         **_scores(recording, lines, path if path.is_dir() else path.parent),
     }
 
 
 @contextmanager
-def _stopwatch(stages: dict[str, str]) -> Iterator[Counter[str]]:
-    """Seconds per stage. Each stage ends with its results on the host, so a GPU needs no sync."""
-    spent: Counter[Any] = Counter()
+def _stopwatch(stages: dict[str, str]) -> Iterator[dict[str, list[float]]]:
+    """Each call's seconds. A stage ends with its results on the host, so a GPU needs no sync."""
+    spent: dict[str, list[float]] = {name: [] for name in stages}
 
     def timed(name: str, method: Callable[..., Any]) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
             started = time.perf_counter()
             result = method(*arguments, **options)
-            spent.update({name: time.perf_counter() - started})
+            spent[name].append(time.perf_counter() - started)
             return result
 
         return call

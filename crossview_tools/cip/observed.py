@@ -67,10 +67,10 @@ def observe(folder: Path, settings: WearerSettings) -> list[Observed]:
         n: CueReader() for n, camera in recording.rig.cameras.items() if camera.role == "body"
     }
     steps = []
-    for step in track(
-        recording.steps(), folder.name, recording.step_count, console=Console(stderr=True)
+    scenes = pipeline.stream(recording.steps())
+    for step, scene in track(
+        scenes, folder.name, recording.step_count, console=Console(stderr=True)
     ):
-        scene = pipeline.update(step)
         cues = {
             name: readers[name].read(shot.picture, scene.views[name].boxes)
             for name, shot in step.shots.items()

@@ -7,11 +7,11 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import rclpy
 from crossview import msg
 from ruamel.yaml import YAML
@@ -108,8 +108,7 @@ class _Sender:
     def _figures(self, started: float) -> Figures:
         if not self._delays_s:
             raise InputError("the nodes gave no answer in that time; try more --steps")
-        rate = len(self._delays_s) / (self._heard_at - started)
-        return delay_figures(1000 * np.array(self._delays_s)) | {"steps_per_s": rate}
+        return delay_figures(self._delays_s, self._heard_at - started)
 
     def _send(self, t: float, messages: dict[str, Any]) -> None:
         self._t = t = round(t, 3)
@@ -118,7 +117,7 @@ class _Sender:
             message.header = header_message(t, name)
             self._publishers[name].publish(serialised(message))
 
-    def _listen(self, until: float, answers: float = np.inf) -> None:
+    def _listen(self, until: float, answers: float = inf) -> None:
         while len(self._delays_s) < answers and (left := until - time.monotonic()) > 0:
             if self._process.poll() is not None:
                 raise InputError("the nodes ended; their last lines say why")

@@ -1,8 +1,8 @@
-"""Works on several cameras at once. Cores do more with a picture each than with a share of one."""
+"""A thread per camera. Cores do more with a picture each than with a share of one."""
 
-import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from threading import Semaphore
 from typing import TypeVar
 
 import torch
@@ -12,30 +12,29 @@ Result = TypeVar("Result")
 
 class CameraThreads:
     def __init__(self, cameras: int) -> None:
-        self._cores = torch.get_num_threads()
-        self._threads = min(cameras, self._cores)
-        self._pool = ThreadPoolExecutor(self._threads, "camera", self._take_a_share)
-        self._costs_s: dict[str, float] = {}
+        cores = torch.get_num_threads()
+        self._threads = [ThreadPoolExecutor(1, "camera") for _ in range(cameras)]
+        self._free_cores = Semaphore(cores)
+        for thread in self._threads:
+            thread.submit(_use_cores, max(cores // cameras, 1)).result()
+        # Threads that start later get the number that was set last.
+        torch.set_num_threads(cores)
 
-    def each(self, work: Callable[[str], Result], cameras: Iterable[str]) -> list[Result]:
-        cameras = list(cameras)
-        if min(len(cameras), self._threads) <= 1:
-            return [work(camera) for camera in cameras]
-        # The slowest start first, so that no core is left with a long task at the end.
-        order = sorted(cameras, key=lambda camera: -self._costs_s.get(camera, 0))
-        running = {camera: self._pool.submit(self._timed, work, camera) for camera in order}
-        wait(running.values())
-        torch.set_num_threads(self._cores)
-        return [running[camera].result() for camera in cameras]
+    def start(self, camera: int, work: Callable[[], Result]) -> Future[Result]:
+        """One camera's work is done in the order in which it is started."""
 
-    def _take_a_share(self) -> None:
-        # Asking first keeps torch from giving this thread the process's number later.
-        torch.get_num_threads()
-        torch.set_num_threads(self._cores // self._threads)
+        def on_a_core() -> Result:
+            with self._free_cores:
+                return work()
 
-    def _timed(self, work: Callable[[str], Result], camera: str) -> Result:
-        started = time.monotonic()
-        result = work(camera)
-        cost_s = time.monotonic() - started
-        self._costs_s[camera] = (cost_s + self._costs_s.get(camera, cost_s)) / 2
-        return result
+        return self._threads[camera % len(self._threads)].submit(on_a_core)
+
+    def wait(self) -> None:
+        for thread in self._threads:
+            thread.submit(bool).result()
+
+
+def _use_cores(count: int) -> None:
+    # A thread's first question to torch would otherwise undo the setting.
+    torch.get_num_threads()
+    torch.set_num_threads(count)

@@ -51,7 +51,7 @@ class OverheadReader:
         self._look = runtime.stage(self._forward, pads=True)
 
     def read(self, picture: Picture, people: Sequence[Person]) -> list[Reading]:
-        readings = []
+        readings: list[Reading] = []
         for batch in _batches(people, self._runtime):
             windows = [overhead_window(person.box) for person in batch]
             masks, places, heads, torsos, opinions = self._look(
@@ -100,7 +100,7 @@ class SideReader:
     def read(
         self, picture: Picture, people: Sequence[Person], mirrored: bool = False
     ) -> list[Reading]:
-        flip, readings = -1 if mirrored else 1, []
+        flip, readings = -1 if mirrored else 1, list[Reading]()
         for batch in _batches(people, self._runtime):
             windows = [body_window(person.box) for person in batch]
             masks, places, summaries = self._look_at_body(_crops(picture, windows, BODY_CROP, flip))

@@ -1,16 +1,19 @@
 """Detects, tracks and reads the people of every view."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
+from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from crossview_core.clocks import RESTART_S
 from crossview_core.limits import MAX_PEOPLE
 from crossview_core.people import View
 from crossview_core.rig import ROLES_BY_RANK, Camera, Rig
-from crossview_core.step import Shot
+from crossview_core.step import Shot, Step
 from wearer_id.perception.colours import clothing_colours
 from wearer_id.perception.detections import own_heads
 from wearer_id.perception.key_frames import KeyFrames
@@ -19,7 +22,10 @@ from wearer_id.perception.tracker import Tracker
 from wearer_id.settings import WearerSettings
 
 if TYPE_CHECKING:
+    from wearer_id.perception.camera_threads import CameraThreads
     from wearer_id.perception.networks import Networks
+
+STEPS_AT_ONCE = 4
 
 
 class Perception:
@@ -27,15 +33,14 @@ class Perception:
         self._rig, self._live = rig, live
         self._interval_s = 0 if settings.plain else settings.key_interval_s
         self._networks: Networks | None = None
-        self._each: Callable[[Callable[[str], Any], Iterable[str]], Iterable[Any]] = map
+        self._threads: CameraThreads | None = None
         # A rig without pictures needs no torch, which takes seconds to load.
         if rig.has_pictures:
-            from wearer_id.perception import networks
-            from wearer_id.perception.camera_threads import CameraThreads
+            from wearer_id.perception import camera_threads, networks
 
             self._networks = networks.Networks(settings, rig.cameras.values())
             if not settings.plain:
-                self._each = CameraThreads(len(rig.cameras)).each
+                self._threads = camera_threads.CameraThreads(len(rig.cameras))
         self.reset()
 
     @classmethod
@@ -49,37 +54,53 @@ class Perception:
         return str(self._networks.runtime) if self._networks else "no networks"
 
     def reset(self, rig: Rig | None = None) -> None:
+        if self._threads:
+            self._threads.wait()
         self._rig = rig or self._rig
         self._trackers = {
             name: Tracker(camera.role, trusting=camera.people is not None)
             for name, camera in self._rig.cameras.items()
         }
-        self._key_frames = KeyFrames(
-            self._interval_s,
-            self._live,
-            [name for name, camera in self._rig.cameras.items() if camera.role == "top"],
-        )
+        self._key_frames = KeyFrames(self._rig.cameras, self._interval_s, self._live)
         if self._networks:
             self._networks.reset(self._rig)
 
     def update(self, shots: dict[str, Shot]) -> dict[str, View]:
-        for name, shot in shots.items():
-            if shot.t < self._trackers[name].t - RESTART_S:
-                self.reset()
-        times = {name: shot.t for name, shot in shots.items() if shot.people is None}
-        # By the last step's motion, so that a camera's whole step can run on one thread.
-        keyed = self._key_frames.choose(times, {n: self._trackers[n].outrun for n in times})
-
-        def step(name: str) -> View:
-            self._trackers[name].advance(shots[name])
-            if name in keyed or name not in times:
-                self._correct(name, shots[name])
-            return self._view(name, shots[name])
-
+        if any(shot.t < self._trackers[name].t - RESTART_S for name, shot in shots.items()):
+            self.reset()
         started = time.monotonic()
-        views = dict(zip(shots, self._each(step, shots), strict=True))
-        self._key_frames.note_cost(time.monotonic() - started, len(keyed))
+        views = {name: finish() for name, finish in self._start(shots).items()}
+        self._key_frames.note_step(time.monotonic() - started)
         return views
+
+    def stream(self, steps: Iterable[Step]) -> Iterator[tuple[Step, dict[str, View]]]:
+        """As `update`, for steps in order. No camera waits for a slower one, or for the caller."""
+        started = ((step, self._start(step.shots)) for step in steps)
+        ahead = deque(islice(started, STEPS_AT_ONCE if self._threads else 1))
+        while ahead:
+            step, finishers = ahead.popleft()
+            yield step, {name: finish() for name, finish in finishers.items()}
+            ahead.extend(islice(started, 1))
+
+    def _start(self, shots: dict[str, Shot]) -> dict[str, Callable[[], View]]:
+        allowed = self._key_frames.allowed({n: s.t for n, s in shots.items() if s.people is None})
+        finishers: dict[str, Callable[[], View]] = {}
+        for name, shot in shots.items():
+            finishers[name] = work = partial(self._step, name, shot, name in allowed)
+            if self._threads:
+                finishers[name] = self._threads.start(list(self._trackers).index(name), work).result
+        return finishers
+
+    def _step(self, name: str, shot: Shot, allowed: bool) -> View:
+        tracker = self._trackers[name]
+        tracker.advance(shot)
+        given = shot.people is not None
+        if given or (allowed and self._key_frames.take(name, shot.t, tracker.outrun)):
+            self._correct(name, shot)
+        role = self._rig.cameras[name].role
+        people = with_masks(tracker.people(), shot.size, role != "top" and not given)
+        pan = shot.pan if shot.picture is None else tracker.pan
+        return View(role, shot.t, shot.size, people, shot.optics, pan)
 
     def _correct(self, name: str, shot: Shot) -> None:
         if shot.picture is None or not self._networks:
@@ -91,9 +112,3 @@ class Perception:
             for person, mask, _ in found
         ]
         self._trackers[name].correct(own_heads(people), [reading.mask for reading in found])
-
-    def _view(self, name: str, shot: Shot) -> View:
-        role, tracker = self._rig.cameras[name].role, self._trackers[name]
-        people = with_masks(tracker.people(), shot.size, role != "top" and shot.people is None)
-        pan = shot.pan if shot.picture is None else tracker.pan
-        return View(role, shot.t, shot.size, people, shot.optics, pan)

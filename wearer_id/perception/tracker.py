@@ -23,7 +23,7 @@ COAST_S = 0.45
 COASTING_SCORE = 0.25
 CLEAR, ESTABLISHED, FADED = 0.85, 0.7, 0.42
 GATE = 12.0
-NEW_VIEW = 0.15
+NEW_VIEW = 0.01
 """A pan by this share of the picture may bring new people in."""
 LEAST_SPREAD_M = 0.15
 COLOUR_STD = 14.0
@@ -49,7 +49,7 @@ class Tracker:
 
     @property
     def outrun(self) -> bool:
-        """Whether the picture has changed too much for people to be followed in it."""
+        """Whether the picture has changed so that following alone would miss somebody."""
         if self._role == "fixed":
             return False
         return (

@@ -68,7 +68,7 @@ class Convolution:
 
     def add_to(self, levels: Tensor, shortcut: Tensor, stored: Levels) -> Tensor:
         """The end of a residual block. It overwrites the shortcut."""
-        ending = (stored.step, stored.zero, "sum", None, "relu", [], None)
+        ending = (stored.step, stored.zero, "sum", None, "relu", (), None)
         return onednn.qconv2d_pointwise.binary(
             levels, *self._given, *self._weights, shortcut, *self._settings, *ending
         )
@@ -87,5 +87,5 @@ class Linear:
         return onednn.qlinear_pointwise(levels, *self._settings, 1.0, 0, dtype, "none", [], "")
 
     def gelu(self, levels: Tensor, gives: Levels) -> Tensor:
-        ending = (gives.step, gives.zero, None, "gelu", [], "none")
+        ending = (gives.step, gives.zero, None, "gelu", (), "none")
         return onednn.qlinear_pointwise(levels, *self._settings, *ending)

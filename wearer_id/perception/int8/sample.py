@@ -4,13 +4,14 @@ import cv2
 import numpy as np
 
 from crossview_core.arrays import Array, Picture
+from crossview_core.recording.files import read_image
 from wearer_id.perception.weights import SHIPPED
 
 CROP_ROW_PX, CROPS = 140, 8
 
 
 def sample_picture() -> Picture:
-    return cv2.cvtColor(cv2.imread(str(SHIPPED / "sample.jpg")), cv2.COLOR_BGR2RGB)
+    return read_image(SHIPPED / "sample.jpg")
 
 
 def sample_crops(size: tuple[int, int]) -> Array:
