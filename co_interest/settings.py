@@ -17,7 +17,7 @@ class InterestSettings(BaseModel):
         default=0.55, ge=0.0, le=1.0, description="For online: what it takes to become a CIP."
     )
     lookahead_s: float = Field(
-        default=1.0, ge=0.0, le=10.0, description="For online: how far an offline run looks ahead."
+        default=2.0, ge=0.0, le=10.0, description="For online: how far an offline run looks ahead."
     )
     variant: Literal["paper", "code"] = Field(
         default="paper", description="For paper: its formulas, or its authors' code."

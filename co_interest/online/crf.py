@@ -11,14 +11,14 @@ from scipy.special import expit, logit
 from co_interest.online.watching import Watching, log_odds
 from crossview_core.arrays import Array
 
-MOST_AT_ONCE = 3
+MOST_AT_ONCE, MIN_WATCHERS = 3, 2
 SHORTLIST = 8
 INDEPENDENT_S = 0.45
 CHANGES_PER_S = 0.12
 STRONGEST_EVIDENCE = 9.0
-COST_PER_OBSERVER = 0.08
+COST_PER_OBSERVER = 0.05
 """What the looks must keep gaining for each CIP."""
-FULLY_TRUSTED_OBSERVERS, SMALL_GROUP_DOUBT = 9, 0.6
+FULLY_TRUSTED_OBSERVERS, SMALL_GROUP_DOUBT = 9, 1.2
 
 State = frozenset[int]
 
@@ -82,6 +82,7 @@ def _potential(node: Node, people: list[int], members: Array) -> Array:
     # With no past, a sight must pay for being one of many, as each person does in the prior.
     choice = np.log(max(len(watching.ids), 2)) if np.isinf(node.elapsed_s) else 0
     scores[0] = max(watching.elsewhere - cost - choice, 0)
+    scores[sizes > max(len(watching.ids) // (1 + MIN_WATCHERS), 1)] = -np.inf
     relative = np.maximum(scores - scores.max(), -STRONGEST_EVIDENCE)
     return np.exp(relative * min(node.elapsed_s / INDEPENDENT_S, 1))
 

@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from co_interest.online.crf import Chain, Node
+from co_interest.online.crf import MIN_WATCHERS, Chain, Node
 from co_interest.online.fusion import LookFusion
 from co_interest.online.watching import Watching
 from co_interest.settings import STAMP_ROUNDING_S, InterestSettings
 from crossview_core.people import Angle
 from crossview_core.scene import Attention, CoInterest, Scene
 
-MIN_WATCHERS = 2
-KEEPING_SHARE = 0.4
+KEEPING_SHARE = 0.6
 """A CIP stays one down to this share of the confidence that it takes to become one."""
 VELOCITY_LAG_S = 0.5
 
