@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError, model_validator
 
 from crossview_core.arrays import Box
 from crossview_core.errors import InputError
@@ -13,10 +13,18 @@ from crossview_core.results import RESULTS_FILE, Record
 from crossview_core.rig import Role, load_rig
 from crossview_tools.scoring import Scorer, Scores
 
+_ANGLES = TypeAdapter(dict[str, float | None])
+
 
 class _Entry(BaseModel):
     model_config = ConfigDict(extra="allow")
     id: int | None = None
+
+    @model_validator(mode="after")
+    def _angles_are_numbers(self) -> "_Entry":
+        extra = self.model_extra or {}
+        extra |= _ANGLES.validate_python({k: v for k, v in extra.items() if k.endswith("_deg")})
+        return self
 
 
 class _Person(_Entry):

@@ -51,7 +51,7 @@ def read_labels(path: Path) -> list[LabelledPicture]:
                 _, _, width, height = person["box"] = tuple(map(float, person["box"]))
                 if not (min(width, height) > 0 and np.isfinite(person["box"]).all()):
                     raise InputError(f"{path}: {file.name} has the empty box {person['box']}")
-    except (KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
         cause = f"no key {error}" if isinstance(error, KeyError) else first_line(error)
         raise InputError(f"cannot read the labels in {path} ({cause}); {FORMS}") from error
     if not any(labelled.values()):

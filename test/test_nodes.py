@@ -2,13 +2,14 @@
 
 import array
 import json
+import subprocess
 import time
 from collections import Counter
 
 import numpy as np
 import pytest
 from bag_writing import image_fields
-from live import msg, running_bench
+from live import CROSSVIEW, msg, running_bench
 
 # isort: split
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -143,6 +144,13 @@ def test_pictures_in_give_wearers_the_cip_and_displays_back(bench, tmp_path):
     assert len(np.unique(np.frombuffer(labels.data, "<u2"))) > 5
     bench.wait(lambda: "no pictures on /dead" in bench.log("nodes"))
     assert bench.log("nodes").count("holds no calibration") == 1
+
+
+def test_bench_times_the_nodes_from_publishing_to_detections():
+    command = [*CROSSVIEW, "bench", "--of", "jpeg-nodes", "--steps", "3", "--json"]
+    runs = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
+    assert list(runs) == ["in turn", "at its rate"]
+    assert all(0 < run["median_ms"] <= run["p95_ms"] for run in runs.values())
 
 
 def test_perception_beside_a_camera_sends_under_a_hundredth_of_its_bytes(bench, tmp_path):

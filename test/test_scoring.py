@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 
 from crossview_core.mask import Mask
+from crossview_core.errors import InputError
+from crossview_tools.evaluation import read_records
 from crossview_tools.scoring import Scorer
 
 
@@ -48,6 +50,15 @@ def test_every_score_on_a_case_worked_by_hand():
     }
     scores = score(result, TRUTH)
     assert {name: scores[name] for name in expected} == pytest.approx(expected)
+
+
+def test_an_angle_that_was_saved_as_text_is_read_or_refused_by_name(tmp_path):
+    line = '{"frame": 1, "views": {"a": [{"box": [0, 0, 9, 9], "yaw_deg": "%s"}]}}'
+    (file := tmp_path / "truth.jsonl").write_text(line % "12.5")
+    assert next(read_records(file))["views"]["a"][0]["yaw_deg"] == 12.5
+    file.write_text(line % "left")
+    with pytest.raises(InputError, match="yaw_deg"):
+        next(read_records(file))
 
 
 def test_no_answer_is_a_miss_but_not_wrong():

@@ -4,6 +4,9 @@ import numpy as np
 
 from crossview_tools.pen.queries import Queries, save_queries
 
+# Far enough apart to survive the colour casts of training.
+COLOURS = np.uint8(40 + 180 * np.vstack([np.eye(3), 1 - np.eye(3)]))
+
 
 def toy_queries(folder, size, count, seed, anybody_wears=True):
     """The wearer is the one whom the body picture lacks, and stands under the matched line."""
@@ -18,7 +21,7 @@ def toy_queries(folder, size, count, seed, anybody_wears=True):
 
 def _query(size, people, number, rng):
     frame, crop, wearer = size.frame, size.crop, rng.integers(people)
-    colours = rng.integers(40, 256, (people, 1, 1, 3), np.uint8)
+    colours = rng.permutation(COLOURS)[:people, None, None]
     crops = np.broadcast_to(colours, (people, crop, crop, 3))
     slots = np.zeros((5, crop, crop, 3), np.uint8)
     slots[: people - 1] = np.delete(crops, wearer, axis=0)

@@ -27,11 +27,12 @@ class PeopleFile:
         self._rows = table[np.argsort(table[:, FRAME], kind="stable")]
         self._frames = self._rows[:, FRAME].astype(int)
         self.last_frame = int(self._frames.max(initial=0))
+        if not len(table):
+            log.warning("%s holds no people", path)
         numbered = table[table[:, TRACK] >= 0][:, [LINE, TRACK, FRAME]].astype(np.int64)
         numbered = numbered[np.lexsort(numbered.T)]
-        for line, track, frame in numbered[1:][(numbered[1:] == numbered[:-1])[:, 1:].all(axis=1)][
-            :1
-        ]:
+        repeated = numbered[1:][(numbered[1:] == numbered[:-1])[:, 1:].all(axis=1)]
+        for line, track, frame in repeated[:1]:
             raise InputError(
                 f"{path}, line {line}: id {track} is twice in frame {frame}; -1 means none"
             )

@@ -3,6 +3,7 @@
 from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors.numpy import save_file
 from torch import Tensor
@@ -14,7 +15,9 @@ Table = dict[str, Tensor]
 
 def save_table(columns: Mapping[str, Array], path: Path) -> None:
     """An interrupted write leaves no file that a resumed run would take for whole."""
-    save_file(dict(columns), path.with_suffix(".part"))
+    # safetensors writes an array's memory as it lies, whatever its strides.
+    ordered = {key: np.ascontiguousarray(column) for key, column in columns.items()}
+    save_file(ordered, path.with_suffix(".part"))
     path.with_suffix(".part").replace(path)
 
 
