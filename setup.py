@@ -2,16 +2,18 @@
 
 from xml.etree import ElementTree
 
-from setuptools import find_packages, setup
+from setuptools import find_namespace_packages, setup
 
 manifest = ElementTree.parse("package.xml")
 setup(
     version=manifest.findtext("version"),
     description=manifest.findtext("description"),
-    packages=find_packages(include=["crossview_*", "wearer_id*", "co_interest*"]),
+    packages=find_namespace_packages(
+        include=["crossview_*", "wearer_id*", "co_interest*"], exclude=["*__pycache__"]
+    ),
     package_data={
-        "crossview_core": ["msg/*", "ros/*.xml"],
-        "wearer_id": ["weights/*"],
-        "crossview_tools": ["demo_recording/*", "outputs/*.html"],
+        "": ["*.html", "*.msg", "*.xml"],
+        "wearer_id.weights": ["*"],
+        "crossview_tools.demo_recording": ["*"],
     },
 )

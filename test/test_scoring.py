@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from crossview_core.mask import Mask
 from crossview_core.errors import InputError
+from crossview_core.mask import Mask
 from crossview_tools.evaluation import read_records
 from crossview_tools.scoring import Scorer
 

@@ -74,7 +74,7 @@ def test_our_networks_run_without_a_word_from_the_host():
 
 @needs_gpu
 def test_a_replayed_network_answers_as_an_eager_one():
-    runtime = Runtime.choose("cuda")
+    runtime = Runtime.choose("cuda", graphs=True)
     network, rng = runtime.adopt(OverheadNetwork().foot), np.random.default_rng(0)
     replayed, eager = (
         runtime.stage(lambda x: [network(x.half())], True, replayable) for replayable in (1, 0)

@@ -39,6 +39,9 @@ class WearerSettings(BaseModel):
         default=0.9, ge=0.0, le=1.0, description="A wearer is named only from this confidence up."
     )
     forced_choice: bool = Field(default=False, description="Always name the likeliest wearer.")
+    cuda_graphs: bool = Field(
+        default=False, description="Replay the networks as CUDA graphs. Not yet tried on a GPU."
+    )
     plain: bool = Field(
         default=False,
         description="The speed baseline: large pictures, float32, every frame, one at a time.",

@@ -30,6 +30,7 @@ def described(setting: str, *names: str, of: type[BaseModel] = WearerSettings) -
 
 Out = Annotated[Path, Option(help="The folder to write to.")]
 Device = Annotated[str, described("device")]
+CudaGraphs = Annotated[bool, described("cuda_graphs", "--cuda-graphs")]
 Detector = Annotated[str, described("detector")]
 Masks = Annotated[str, described("masks")]
 Weights = Annotated[str, described("weights")]

@@ -10,6 +10,7 @@ from co_interest.settings import InterestSettings
 from crossview_tools import DEMO
 from crossview_tools.commands.options import (
     DEFAULTS,
+    CudaGraphs,
     Detector,
     Device,
     LineMatches,
@@ -68,6 +69,7 @@ def run(
     key_interval: Annotated[float, described("key_interval_s")] = DEFAULTS.key_interval_s,
     plain: Annotated[bool, described("plain", "--plain")] = False,
     device: Device = DEFAULTS.device,
+    cuda_graphs: CudaGraphs = DEFAULTS.cuda_graphs,
     detector: Detector = DEFAULTS.detector,
     masks: Masks = DEFAULTS.masks,
     weights: Weights = DEFAULTS.weights,
@@ -82,6 +84,7 @@ def run(
         key_interval_s=key_interval,
         plain=plain,
         device=device,
+        cuda_graphs=cuda_graphs,
         detector=detector,
         masks=masks,
         weights=weights,

@@ -10,6 +10,7 @@ from typer import Argument, Option
 from crossview_tools import DEMO
 from crossview_tools.commands.options import (
     DEFAULTS,
+    CudaGraphs,
     Detector,
     Device,
     Json,
@@ -40,12 +41,17 @@ def bench(
     key_interval: Annotated[float, described("key_interval_s")] = DEFAULTS.key_interval_s,
     as_json: Json = False,
     device: Device = DEFAULTS.device,
+    cuda_graphs: CudaGraphs = DEFAULTS.cuda_graphs,
     detector: Detector = DEFAULTS.detector,
     weights: Weights = DEFAULTS.weights,
 ) -> None:
     """Time the default beside --plain, with the scores of both; or the nodes; or the papers."""
     settings = WearerSettings(
-        device=device, detector=detector, weights=weights, key_interval_s=key_interval
+        device=device,
+        cuda_graphs=cuda_graphs,
+        detector=detector,
+        weights=weights,
+        key_interval_s=key_interval,
     )
     if of == Subject.papers:
         from crossview_tools.benchmark.papers import time_papers

@@ -24,38 +24,37 @@ from wearer_id.perception.runtime import Runtime
 
 Reader = SideNetwork | OverheadNetwork
 
-EXAMPLES = 192_000
-SHARDS_PER_BATCH, LARGEST_BATCH, FEWEST_BATCHES = 8, 256, 600
+SHARDS_PER_BATCH = 8
 HELD_OUT_EXAMPLES, HELD_OUT_BATCH = 1000, 64
 DROPOUT = 0.2
 
 
 class Stage(NamedTuple):
     name: str
-    epochs: float
+    examples: int
+    epochs: int
+    batch: int
     rate: float
 
 
-STAGES = Stage("frozen", 1.5, 1.5e-3), Stage("adapted", 4, 1e-3)
-
-
 def train_side_reader(assets: Assets, job: Job) -> tuple[nn.Module, dict[str, float]]:
-    return _train(SideNetwork(), side_examples, assets, job)
+    return _train(SideNetwork(), side_examples, (56_000, 14_000), assets, job)
 
 
 def train_overhead_reader(assets: Assets, job: Job) -> tuple[nn.Module, dict[str, float]]:
-    return _train(OverheadNetwork(), overhead_examples, assets, job)
+    return _train(OverheadNetwork(), overhead_examples, (44_000, 32_000), assets, job)
 
 
 def _train(
-    network: Reader, source: Source, assets: Assets, job: Job
+    network: Reader, source: Source, examples: tuple[int, int], assets: Assets, job: Job
 ) -> tuple[nn.Module, dict[str, float]]:
-    """First on DINOv2 as it is, and then with the adapter too."""
+    """First on DINOv2 as it is, and then on new examples with the adapter too."""
     seen, unseen = assets.split()
-    shards = render_shards(source, seen, job.scaled(EXAMPLES), "training", job)
+    stages = Stage("frozen", examples[0], 9, 64, 1.5e-3), Stage("adapted", examples[1], 2, 48, 1e-3)
     backbone = Backbone().follow(network.adapter).to(job.runtime.device)
-    for stage in STAGES:
+    for stage in stages:
         network.adapter.requires_grad_(stage.name == "adapted")
+        shards = render_shards(source, seen, job.scaled(stage.examples), stage.name, job)
         _run(stage, network, backbone, shards, job)
     tables = render_shards(source, unseen, job.scaled(HELD_OUT_EXAMPLES), "held-out", job)
     return network, _calibrate(network, backbone, joined(tables, job.runtime.device), job.runtime)
@@ -63,7 +62,7 @@ def _train(
 
 def _run(stage: Stage, network: Reader, backbone: Backbone, shards: list[Table], job: Job) -> None:
     sizes = np.array([len(shard["crop"]) for shard in shards])
-    run = max(min(LARGEST_BATCH, int(sizes.sum()) // FEWEST_BATCHES) // SHARDS_PER_BATCH, 1)
+    run = max(min(stage.batch, int(sizes.sum()) // 20) // SHARDS_PER_BATCH, 1)
 
     def loss_of(_: int, rng: Generator) -> Tensor:
         parts = []
@@ -73,7 +72,7 @@ def _run(stage: Stage, network: Reader, backbone: Backbone, shards: list[Table],
         batch = _varied(joined(parts, job.runtime.device), isinstance(network, OverheadNetwork))
         return _loss(_predict(network, backbone, batch, job.runtime), batch)
 
-    steps = int(stage.epochs * sizes.sum()) // (run * SHARDS_PER_BATCH) + 1
+    steps = stage.epochs * int(sizes.sum()) // (run * SHARDS_PER_BATCH) + 1
     optimise(network, loss_of, steps, stage.rate, job, stage.name)
 
 

@@ -32,8 +32,8 @@ class Networks:
     """Several threads may each give it another camera's shot."""
 
     def __init__(self, settings: WearerSettings, cameras: Collection[Camera]) -> None:
-        runtime, folder = Runtime.choose(settings.device, settings.plain), settings.weights_folder
-        self.runtime = runtime
+        runtime = Runtime.choose(settings.device, settings.plain, settings.cuda_graphs)
+        self.runtime, folder = runtime, settings.weights_folder
         above, beside = ([c for c in cameras if (c.role == "top") == top] for top in (True, False))
         self._top = self._side = None
         if any(not camera.people for camera in above):

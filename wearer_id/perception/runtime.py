@@ -27,16 +27,19 @@ class Runtime:
     plain: bool = False
     """The speed baseline: float32, eager, and one picture at a time."""
     int8: bool = False
+    graphs: bool = False
 
     @classmethod
-    def choose(cls, device: str = "auto", plain: bool = False) -> "Runtime":
+    def choose(cls, device: str = "auto", plain: bool = False, graphs: bool = False) -> "Runtime":
         gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
         usable = ["auto", "cpu", *(["cuda", *gpus] if gpus else [])]
         if device not in usable:
             raise InputError(f"no device '{device}' on this machine; use {' or '.join(usable)}")
         if device != "cpu" and gpus:
             gpu = torch.device("cuda" if device == "auto" else device)
-            return cls(gpu, torch.float32 if plain else torch.float16, plain)
+            return cls(
+                gpu, torch.float32 if plain else torch.float16, plain, False, graphs and not plain
+            )
         # Without these instructions bfloat16 is emulated, and slower than float32.
         quick = not plain and torch.cpu._is_avx512_bf16_supported()
         int8 = not plain and torch.cpu._is_vnni_supported()
@@ -71,7 +74,7 @@ class Runtime:
         def eager(*inputs: Tensor) -> list[Tensor]:
             return [output.cpu() for output in function(*(x.to(self.device) for x in inputs))]
 
-        replays = replayable and self.device.type == "cuda" and not self.plain
+        replays = replayable and self.graphs
         run: Function = Replayed(function, self.device, pads) if replays else eager
 
         @torch.inference_mode()
