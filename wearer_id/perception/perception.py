@@ -69,26 +69,30 @@ class Perception:
         if any(shot.t < self._trackers[name].t - RESTART_S for name, shot in shots.items()):
             self.reset()
         started = time.monotonic()
-        views = {name: finish() for name, finish in self._start(shots).items()}
+        # A lone picture gets every core.
+        finishers = self._start(shots, self._threads if len(shots) > 1 else None)
+        views = {name: finish() for name, finish in finishers.items()}
         self._key_frames.note_step(time.monotonic() - started)
         return views
 
     def stream(self, steps: Iterable[Step]) -> Iterator[tuple[Step, dict[str, View]]]:
         """As `update`, for steps in order. No camera waits for a slower one, or for the caller."""
-        started = ((step, self._start(step.shots)) for step in steps)
+        started = ((step, self._start(step.shots, self._threads)) for step in steps)
         ahead = deque(islice(started, STEPS_AT_ONCE if self._threads else 1))
         while ahead:
             step, finishers = ahead.popleft()
             yield step, {name: finish() for name, finish in finishers.items()}
             ahead.extend(islice(started, 1))
 
-    def _start(self, shots: dict[str, Shot]) -> dict[str, Callable[[], View]]:
+    def _start(
+        self, shots: dict[str, Shot], threads: "CameraThreads | None"
+    ) -> dict[str, Callable[[], View]]:
         allowed = self._key_frames.allowed({n: s.t for n, s in shots.items() if s.people is None})
         finishers: dict[str, Callable[[], View]] = {}
         for name, shot in shots.items():
             finishers[name] = work = partial(self._step, name, shot, name in allowed)
-            if self._threads:
-                finishers[name] = self._threads.start(list(self._trackers).index(name), work).result
+            if threads:
+                finishers[name] = threads.start(list(self._trackers).index(name), work).result
         return finishers
 
     def _step(self, name: str, shot: Shot, allowed: bool) -> View:
