@@ -16,6 +16,8 @@ from crossview_core.scene import Attention, CoInterest, Scene
 KEEPING_SHARE = 0.6
 """A CIP stays one down to this share of the confidence that it takes to become one."""
 VELOCITY_LAG_S = 0.5
+SUREST = 0.95
+"""A head that is misread stays so, and then all evidence points to the target's neighbour."""
 
 
 class _Frame(NamedTuple):
@@ -77,6 +79,7 @@ class OnlineMethod:
         for column, person in enumerate(chosen):
             watchers = sorted(np.compress(targets == column, watching.observers).tolist())
             if person in self._cips or len(watchers) >= MIN_WATCHERS:
-                cips.append(CoInterest(person, chances[person], watchers))
+                confidence = float(np.interp(chances[person], (0, 0.9, 1), (0, 0.9, SUREST)))
+                cips.append(CoInterest(person, confidence, watchers))
         self._cips = {cip.id for cip in cips}
         return cips

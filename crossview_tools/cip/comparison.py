@@ -66,9 +66,11 @@ class Comparison:
 
     def plot(self, path: Path) -> None:
         """In body views, where every method answers."""
+        from matplotlib import colormaps
         from matplotlib.figure import Figure
 
         axes = Figure((6.4, 4.8), layout="constrained").subplots()
+        axes.set_prop_cycle(color=colormaps["tab20"](np.r_[0:20:2, 1:20:2]))
         curves = {
             "online": _method(min_confidence=0.02),
             "paper": _method(method="paper", delta=0),
