@@ -46,7 +46,7 @@ class Optics:
         if path is None:
             return None
         try:
-            file = YAML(typ="safe").load(path)
+            file = YAML(typ="safe", pure=True).load(path)
             size = (int(file["image_width"]), int(file["image_height"]))
             k, d = (file[key]["data"] for key in ("camera_matrix", "distortion_coefficients"))
             return cls.of(camera, size, k, d, file.get("distortion_model", ""))

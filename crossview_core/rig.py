@@ -103,7 +103,7 @@ def load_rig(path: Path) -> Rig:
     if path.stat().st_size > MAX_RIG_BYTES:
         raise InputError(f"{path} is no rig file, as those end at {MAX_RIG_BYTES // 1000} kB")
     try:
-        rig = checked_rig(YAML(typ="safe").load(path), path)
+        rig = checked_rig(YAML(typ="safe", pure=True).load(path), path)
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1
         raise InputError(f"{path}, line {line}: not valid YAML: {error.problem}") from error
