@@ -51,6 +51,7 @@ def test_videos_pair_by_time_and_a_finished_camera_drops_out(tmp_path):
     assert numbers(steps, "me") == [0, 1, 4, 5, None]
 
 
+@pytest.mark.skipif(av.__version__ < "17.1", reason="this PyAV cannot write a rotation")
 def test_a_phone_video_is_turned_upright(tmp_path):
     picture = np.zeros((32, 48, 3), np.uint8)
     picture[:, 40:] = 255

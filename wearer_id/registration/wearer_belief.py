@@ -58,6 +58,8 @@ class WearerBelief:
 
     def observe(self, evidence: Array, weight: float) -> None:
         """`weight` is how much of a new, independent picture this one amounts to."""
-        relative = np.maximum(evidence - evidence.max(), -STRONGEST_EVIDENCE)
+        relative = evidence - evidence.max()
+        # Those beyond the limit keep their order, for a forced choice.
+        relative = np.maximum(relative, 1e-3 * np.tanh(relative / 100) - STRONGEST_EVIDENCE)
         belief = self.probabilities * np.exp(weight * relative)
         self.probabilities = belief / belief.sum()
