@@ -32,7 +32,7 @@ from wearer_id.perception.weights import load_weights
 from wearer_id.pipeline import WearerPipeline
 
 CPU = Runtime(torch.device("cpu"), torch.float32)
-needs_vnni = pytest.mark.skipif(not Runtime.choose("cpu").int8, reason="the CPU has no VNNI")
+needs_avx2 = pytest.mark.skipif(not Runtime.choose("cpu").int8, reason="the CPU has no AVX2")
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
 
 
@@ -41,7 +41,7 @@ def shots():
     return next(Recording(DEMO).steps()).shots
 
 
-@needs_vnni
+@needs_avx2
 @torch.no_grad()
 def test_a_resnet_in_8_bits_sees_what_it_saw_in_32(shots):
     resnet = CPU.adopt(fold_batch_norms(load_weights(TopNetwork(), "top_detector"))).backbone
@@ -50,7 +50,7 @@ def test_a_resnet_in_8_bits_sees_what_it_saw_in_32(shots):
         assert (ours - true).norm() < 0.15 * true.norm()
 
 
-@needs_vnni
+@needs_avx2
 @torch.no_grad()
 def test_dinov2_in_8_bits_sees_what_it_saw_in_32(shots):
     quick = deepcopy(backbone := CPU.adopt(Backbone()))

@@ -42,7 +42,7 @@ class Runtime:
             )
         # Without these instructions bfloat16 is emulated, and slower than float32.
         quick = not plain and torch.cpu._is_avx512_bf16_supported()
-        int8 = not plain and torch.cpu._is_vnni_supported()
+        int8 = not plain and torch.cpu._is_avx2_supported()
         return cls(torch.device("cpu"), torch.bfloat16 if quick else torch.float32, plain, int8)
 
     def __str__(self) -> str:

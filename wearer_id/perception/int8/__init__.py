@@ -1,1 +1,1 @@
-"""The backbones in 8 bits, on oneDNN's kernels inside torch: twice as quick on a CPU with VNNI."""
+"""The backbones in 8 bits, on oneDNN's kernels inside torch: about twice as quick on x86-64."""

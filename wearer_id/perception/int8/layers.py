@@ -8,6 +8,9 @@ from torch import Tensor, nn
 HEADROOM = 1.15
 """Other pictures reach a little further than the sample."""
 
+LARGEST_WEIGHT = 127 if torch.cpu._is_vnni_supported() else 63
+"""Without VNNI, pairs of products are summed in 16 bits, which full weights would overflow."""
+
 onednn = torch.ops.onednn
 
 
@@ -39,7 +42,7 @@ def as_levels(values: Tensor) -> Tensor:
 def _in_8_bits(weight: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """The levels, and each output channel's step and zero."""
     rows = weight.float().flatten(1)
-    steps = rows.abs().amax(dim=1).clamp(min=1e-12) / 127
+    steps = rows.abs().amax(dim=1).clamp(min=1e-12) / LARGEST_WEIGHT
     levels = (rows / steps[:, None]).round_().to(torch.int8).view(weight.shape)
     return levels, steps, torch.zeros(len(steps), dtype=torch.long)
 
