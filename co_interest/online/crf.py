@@ -1,7 +1,7 @@
 """A chain CRF whose state is the set of people who are being watched, which may be empty."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from itertools import combinations
 
@@ -28,6 +28,8 @@ class Node:
     watching: Watching
     elapsed_s: float
     """Since the node before; infinite for the first."""
+    potentials: dict[tuple[int, ...], Array] = field(default_factory=dict)
+    """Per shortlist, as a node stays in the window for many steps."""
 
 
 class Chain:
@@ -40,14 +42,17 @@ class Chain:
         """Moves on to the window's first node. Returns each likely person's chance there."""
         people = self._shortlist(window)
         members = _memberships(len(people))
-        states = _states(tuple(people))
+        states = _states(people)
         sizes = members.sum(axis=0)
         fresh = np.maximum(len(window[0].watching.ids), 2.0) ** -sizes * 0.5 ** np.maximum(
             sizes - 1, 0
         )
         fresh /= fresh.sum()
         kept = np.array([self._belief.get(state, 0.0) for state in states])
-        potentials = [_potential(node, people, members) for node in window]
+        for node in window:
+            if people not in node.potentials:
+                node.potentials[people] = _potential(node, people, members)
+        potentials = [node.potentials[people] for node in window]
 
         change = _change(window[0])
         forward = ((1 - change) * kept + (1 - (1 - change) * kept.sum()) * fresh) * potentials[0]
@@ -60,7 +65,7 @@ class Chain:
         chances = members @ (forward * backward) / (forward @ backward)
         return dict(zip(people, _tempered(chances, window[0].watching).tolist(), strict=True))
 
-    def _shortlist(self, window: Sequence[Node]) -> list[int]:
+    def _shortlist(self, window: Sequence[Node]) -> tuple[int, ...]:
         """Those believed in so far, the most watched, and whoever best explains the rest."""
         ranked = [p for state, chance in self._belief.items() if chance > 0.1 for p in state]
         leads = []
@@ -71,10 +76,10 @@ class Chain:
                 for scores in (watching.singles, log_odds((watching.odds + best) / 2)):
                     leads.append([watching.ids[column] for column in np.argsort(-scores)])
         ranked += [person for rank in zip(*leads, strict=False) for person in rank]
-        return sorted(list(dict.fromkeys(ranked))[:SHORTLIST])
+        return tuple(sorted(list(dict.fromkeys(ranked))[:SHORTLIST]))
 
 
-def _potential(node: Node, people: list[int], members: Array) -> Array:
+def _potential(node: Node, people: Sequence[int], members: Array) -> Array:
     """Per state, by one step's looks. The first state is the empty one."""
     watching, sizes = node.watching, members.sum(axis=0)
     cost = COST_PER_OBSERVER * len(watching.observers)

@@ -1,5 +1,6 @@
 """How much better one step's looks are explained if some people are being watched."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,7 +78,7 @@ class Watching:
             elsewhere = max(elsewhere, log_odds(odds_of(ahead))[0] + QUEUE_LOG_ODDS)
         return cls(ids, observers, odds, singles, float(elsewhere))
 
-    def columns(self, people: list[int]) -> Array:
+    def columns(self, people: Sequence[int]) -> Array:
         """Nobody can be seen to watch someone who is not there, so they count against."""
         index = {person: column for column, person in enumerate(self.ids)}
         padded = np.concatenate([self.odds, np.full((*self.odds.shape[:2], 1), 0.8)], axis=2)
