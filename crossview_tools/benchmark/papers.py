@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import fmean
 
 import torch
 from torchvision.models.detection import maskrcnn_resnet50_fpn
@@ -20,7 +21,6 @@ from wearer_id.settings import WearerSettings
 
 @torch.inference_mode()
 def time_papers(path: Path, rig: Path | None, settings: WearerSettings) -> dict[str, float]:
-    """With random weights Mask R-CNN finds nobody to segment, so its time is a lower bound."""
     recording, device = Recording(path, rig), Runtime.choose(settings.device).device
     step = next(recording.steps())
     views = Perception(recording.rig, settings).update(step.shots)
@@ -30,7 +30,12 @@ def time_papers(path: Path, rig: Path | None, settings: WearerSettings) -> dict[
     if not bodies or not tops:
         raise InputError("the papers need a top camera and a body camera in the first step")
 
-    detector = maskrcnn_resnet50_fpn(weights=None, weights_backbone=None).eval().to(device)
+    # Left alone, random weights would segment a hundred boxes in every picture.
+    people = round(fmean(len(view.people) for view in views.values()))
+    detector = maskrcnn_resnet50_fpn(
+        weights=None, weights_backbone=None, box_score_thresh=0, box_detections_per_img=people
+    )
+    detector.eval().to(device)
     pictures = [torch.rand(3, *view.size[::-1], device=device) for view in views.values()]
     pen, first = Pen(PAPER).eval().to(device), torch.zeros(1, dtype=torch.long, device=device)
     crops = torch.rand(SLOTS + 1, 3, PAPER.crop, PAPER.crop, device=device)
