@@ -154,9 +154,9 @@ def test_online_follows_a_change_within_a_second_at_any_rate(fps):
     assert [found[n] for n in settled] == [targets[n] for n in settled]
 
 
-def looking(scene, directions):
+def looking(scene, directions, std=10):
     view = scene.views["drone"]
-    people = [replace(p, head=Angle(directions.get(p.id, p.head.deg), 10)) for p in view.people]
+    people = [replace(p, head=Angle(directions.get(p.id, p.head.deg), std)) for p in view.people]
     return replace(scene, views={"drone": replace(view, people=people)})
 
 
@@ -217,6 +217,14 @@ def test_a_crowd_that_watches_a_screen_has_no_cip(seed):
     places = scattered(seed, 12)
     screen = (0, max(y for _, y in places.values()) + 2.5)
     assert not any(cips_of(gazing(places, dict.fromkeys(places, screen), seed))[10:])
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_vague_looks_that_lean_to_the_middle_make_no_cip(seed):
+    places, errors = scattered(seed, 25), np.random.default_rng(seed).normal(0, 55, 26)
+    misread = {id: bearing(place, (0, 0)) + errors[id] for id, place in places.items()}
+    scenes = [looking(from_above(n / 5, None, places), misread, std=55) for n in range(50)]
+    assert not any(cips_of(scenes))
 
 
 def test_a_crowd_that_walks_one_way_has_no_cip():

@@ -27,6 +27,9 @@ FAR_SIGHTS = FAR_M * np.exp(2j * np.pi * np.arange(36) / 36)
 SIGHT_LOG_ODDS, HUDDLE_LOG_ODDS, QUEUE_LOG_ODDS = -3.0, -0.5, -1.0
 """Against a given person, that the crowd watches a given sight, only faces its own middle, or
 faces the way that person does."""
+CLEAR_STD, VAGUE_STD = np.radians([12, 22])
+"""Vague looks are misread alike in every step. Somebody always fits them by chance, and would
+gain with every repeat, so there a person is not favoured, and pays for being one of many."""
 
 
 @dataclass(frozen=True)
@@ -71,11 +74,17 @@ class Watching:
         sights = points[singles.argmax()] + along * np.concatenate([SIGHTS, FAR_SIGHTS])
         # A spot at somebody's elbow is that person.
         vacant = np.abs(sights[:, None] - points).min(axis=1) > 0.8
-        elsewhere = log_odds(odds_of(sights[vacant])).max() + SIGHT_LOG_ODDS
-        elsewhere = max(elsewhere, log_odds(np.array([inward / idle] * 2))[0] + HUDDLE_LOG_ODDS)
+        rivals = [
+            (log_odds(odds_of(sights[vacant])).max(), SIGHT_LOG_ODDS),
+            (log_odds(np.array([inward / idle] * 2))[0], HUDDLE_LOG_ODDS),
+        ]
         if (first := ids[singles.argmax()]) in observers:
             ahead = FAR_M * directions[observers.index(first)]
-            elsewhere = max(elsewhere, log_odds(odds_of(ahead))[0] + QUEUE_LOG_ODDS)
+            rivals.append((log_odds(odds_of(ahead))[0], QUEUE_LOG_ODDS))
+        typical_std = (1 / variances.clip(1e-3)).mean() ** -0.5
+        clarity = np.interp(typical_std, (CLEAR_STD, VAGUE_STD), (1, 0))
+        elsewhere = max(fit + clarity * prior for fit, prior in rivals)
+        elsewhere += (1 - clarity) * np.log(len(ids))
         return cls(ids, observers, odds, singles, float(elsewhere))
 
     def columns(self, people: Sequence[int]) -> Array:
