@@ -37,7 +37,8 @@ ROLE_WORDS: dict[Role, str] = {
 }
 STILL_SHARE = 0.002
 """A picture that moves less than this share of its width between samples stands still."""
-PROBE_SPACING_S = 1.2
+PROBE_SPACINGS_S = (1.2, 0.3)
+"""The second is for a camera that the first leaves in doubt."""
 USUAL_FPS = 10
 HEADING = (
     "Check each role: top looks down, body is worn, fixed stands still.\nAdd hfov_deg if known."
@@ -153,20 +154,23 @@ def _offsets(rig: Rig, source: Path, settings: WearerSettings) -> Iterator[tuple
     leader, *others = rig.ranked
     if rig.cameras[leader].role == "body" or not others:
         return
-    streams, perception = Recording(source, rig).streams, Perception(rig, settings)
+    perception = Perception(rig, settings)
 
     def views(name: str, spacing_s: float, seconds: float) -> list[View]:
-        end = rig.cameras[name].offset_s + seconds
-        shots = _shots(name, takewhile(lambda frame: frame.t <= end, streams[name]), spacing_s)
+        perception.reset()
+        frames, end = Recording(source, rig).streams[name], rig.cameras[name].offset_s + seconds
+        shots = _shots(name, takewhile(lambda frame: frame.t <= end, frames), spacing_s)
         shown = track(shots, f"Finding people in {name}", console=Console(stderr=True))
         return [perception.update({name: shot})[name] for shot in shown]
 
     timeline = Timeline(rig.cameras[leader], views(leader, SAMPLE_S, PROBED_S + LARGEST_S))
     for name in others:
         camera = rig.cameras[name]
-        offset = timeline.offset(camera, views(name, PROBE_SPACING_S, PROBED_S))
-        if offset and offset.sure:
-            yield name, round(camera.offset_s + offset.seconds, 2)
+        for spacing_s in PROBE_SPACINGS_S:
+            offset = timeline.offset(camera, views(name, spacing_s, PROBED_S))
+            if offset and offset.sure:
+                yield name, round(camera.offset_s + offset.seconds, 2)
+                break
         else:
             log.warning(
                 "camera '%s': cannot tell when it started, as it shares too few moving people with "
