@@ -158,7 +158,8 @@ def _offsets(rig: Rig, source: Path, settings: WearerSettings) -> Iterator[tuple
 
     def views(name: str, spacing_s: float, seconds: float) -> list[View]:
         perception.reset()
-        frames, end = Recording(source, rig).streams[name], rig.cameras[name].offset_s + seconds
+        alone = rig.model_copy(update={"cameras": {name: rig.cameras[name]}})
+        frames, end = Recording(source, alone).streams[name], rig.cameras[name].offset_s + seconds
         shots = _shots(name, takewhile(lambda frame: frame.t <= end, frames), spacing_s)
         shown = track(shots, f"Finding people in {name}", console=Console(stderr=True))
         return [perception.update({name: shot})[name] for shot in shown]
