@@ -17,7 +17,7 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${messages} DEPENDENCIES builtin_inte
 
 if(CROSSVIEW_PYTHON)
   ament_get_python_install_dir(python_dir)
-  install(DIRECTORY crossview_core crossview_tools wearer_id co_interest
+  install(DIRECTORY crossview_core crossview_lab crossview_tools wearer_id co_interest
     DESTINATION ${python_dir} PATTERN __pycache__ EXCLUDE)
 endif()
 

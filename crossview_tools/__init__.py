@@ -1,4 +1,4 @@
-"""The command line, scoring, rendering and training."""
+"""What users run: the command line, the Python interface, scoring and reports."""
 
 from pathlib import Path
 

@@ -6,7 +6,8 @@ import sys
 import typer
 
 from crossview_core.errors import InputError
-from crossview_tools.commands import making, measuring, rigging, running, timing
+from crossview_lab.commands import making, measuring, timing
+from crossview_tools.commands import evaluating, rigging, running
 
 WITH_ROS_ARGUMENTS = {"allow_extra_args": True}
 
@@ -22,7 +23,7 @@ app.command()(rigging.init)
 app.command()(rigging.check)
 app.command(context_settings=WITH_ROS_ARGUMENTS)(running.live)
 app.command(context_settings=WITH_ROS_ARGUMENTS)(rigging.play)
-app.command("eval")(measuring.evaluate)
+app.command("eval")(evaluating.evaluate)
 app.command("eval-wearers")(measuring.evaluate_wearers)
 app.command()(measuring.compare)
 app.command()(timing.bench)

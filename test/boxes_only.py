@@ -5,9 +5,9 @@ from dataclasses import replace
 from crossview_core.geometry import match_boxes
 from crossview_core.rig import Camera, Rig
 from crossview_core.step import Step
-from crossview_tools.simulation.boxes import box_steps
-from crossview_tools.simulation.scenario import Noise, Scenario
-from crossview_tools.simulation.world import World
+from crossview_lab.simulation.boxes import box_steps
+from crossview_lab.simulation.scenario import Noise, Scenario
+from crossview_lab.simulation.world import World
 
 NOISE = Noise(box=0.015, yaw_deg=8, track_numbers=False)
 

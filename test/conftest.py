@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from crossview_core.errors import InputError
-from crossview_tools.simulation.renderer import Renderer
+from crossview_lab.simulation.renderer import Renderer
 
 SHARED = Path(os.environ.get("CROSSVIEW_TEST_DATA", Path(__file__).parents[2] / "shared"))
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from crossview_tools.simulation.mesh import rotation
-from crossview_tools.simulation.pinhole import Pinhole
-from crossview_tools.simulation.world import World
+from crossview_lab.simulation.mesh import rotation
+from crossview_lab.simulation.pinhole import Pinhole
+from crossview_lab.simulation.world import World
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,8 @@ from crossview_core.geometry import bearing, wrap
 from crossview_core.people import Angle, Person, View
 from crossview_core.results import to_record
 from crossview_core.scene import Attention, CameraPose, CoInterest, Scene, Wearer
+from crossview_lab.simulation.scenario import Noise
 from crossview_tools.scoring import Scorer
-from crossview_tools.simulation.scenario import Noise
 from wearer_id.pipeline import WearerPipeline
 
 PLACES = dict(enumerate([(0, 0), (4, 1), (3, -3), (-1, 4), (-4, 0), (-2, -4)], start=1))

@@ -13,15 +13,15 @@ from crossview_core.mask import Mask
 from crossview_core.people import Person, View
 from crossview_core.recording.recording import Recording
 from crossview_core.step import Shot, Step
+from crossview_lab.pen.baselines import BASELINES
+from crossview_lab.pen.comparison import outcomes
+from crossview_lab.pen.instants import Recordings
+from crossview_lab.pen.preparing import Preparer, prepare
+from crossview_lab.pen.stages import PLANS, Stage, Trainer
+from crossview_lab.pen.tf2023 import Tf2023
+from crossview_lab.training.job import Job
 from crossview_tools import DEMO
 from crossview_tools.evaluation import read_records
-from crossview_tools.pen.baselines import BASELINES
-from crossview_tools.pen.comparison import outcomes
-from crossview_tools.pen.instants import Recordings
-from crossview_tools.pen.preparing import Preparer, prepare
-from crossview_tools.pen.stages import PLANS, Stage, Trainer
-from crossview_tools.pen.tf2023 import Tf2023
-from crossview_tools.training.job import Job
 from wearer_id.pen.inputs import drawn_lines
 from wearer_id.pen.lines import DinoMatcher, LineMatches, StoredMatches
 from wearer_id.pen.network import Pen, Samples

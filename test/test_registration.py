@@ -12,8 +12,8 @@ from crossview_core.results import to_record
 from crossview_core.rig import Rig
 from crossview_core.scene import Attention
 from crossview_core.step import Step
+from crossview_lab.simulation.scenario import Noise
 from crossview_tools.scoring import Scorer
-from crossview_tools.simulation.scenario import Noise
 from wearer_id.pipeline import WearerPipeline
 from wearer_id.registration.turning import TurnMatch
 from wearer_id.settings import WearerSettings

@@ -4,12 +4,12 @@ from boxes_only import simulate
 
 from crossview_core.geometry import bearing, box_iou, match_boxes, wrap
 from crossview_core.recording.recording import Recording
+from crossview_lab.simulation.assets import load_assets
+from crossview_lab.simulation.figure import simple_figure
+from crossview_lab.simulation.pose import Pose, apply_pose
+from crossview_lab.simulation.record import record
+from crossview_lab.simulation.scenario import Noise, Scenario
 from crossview_tools.evaluation import read_records
-from crossview_tools.simulation.assets import load_assets
-from crossview_tools.simulation.figure import simple_figure
-from crossview_tools.simulation.pose import Pose, apply_pose
-from crossview_tools.simulation.record import record
-from crossview_tools.simulation.scenario import Noise, Scenario
 
 
 def test_a_seed_fixes_the_scene():

@@ -14,9 +14,9 @@ from crossview_core.people import View
 from crossview_core.recording.recording import Recording
 from crossview_core.results import to_record
 from crossview_core.scene import Attention
+from crossview_lab.benchmark.layout_search import search_wearer
+from crossview_lab.simulation.scenario import Noise
 from crossview_tools import DEMO
-from crossview_tools.benchmark.layout_search import search_wearer
-from crossview_tools.simulation.scenario import Noise
 from wearer_id.perception.backbone import Backbone
 from wearer_id.perception.camera_threads import CameraThreads
 from wearer_id.perception.crop_networks import OverheadNetwork

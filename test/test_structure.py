@@ -23,6 +23,7 @@ def imports(path):
         ("wearer_id", {"co_interest", "crossview_tools"}),
         ("co_interest", {"wearer_id", "crossview_tools", "torch"}),
         ("crossview_tools", set()),
+        ("crossview_lab", set()),
     ],
 )
 def test_imports_run_one_way_and_algorithms_know_no_ros(package, forbidden):
@@ -30,6 +31,8 @@ def test_imports_run_one_way_and_algorithms_know_no_ros(package, forbidden):
         modules = set(imports(path))
         packages = {module.split(".")[0] for module in modules}
         assert not packages & forbidden, path
+        if package != "crossview_lab" and path.name != "cli.py":
+            assert "crossview_lab" not in packages, path
         # ROS's own cv_bridge crashes beside the NumPy 2 that pip brings.
         assert "cv_bridge" not in packages, path
         if path.parent.name != "ros" and path.name != "node.py":

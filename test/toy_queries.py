@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from crossview_tools.pen.queries import Queries, save_queries
+from crossview_lab.pen.queries import Queries, save_queries
 
 # Far enough apart to survive the colour casts of training.
 COLOURS = np.uint8(40 + 180 * np.vstack([np.eye(3), 1 - np.eye(3)]))

@@ -1,0 +1,1 @@
+"""The simulator, training, the papers' baselines and tables, and benchmarks."""
