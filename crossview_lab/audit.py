@@ -17,8 +17,8 @@ from crossview_lab.simulation.scenario import Scenario
 from crossview_lab.simulation.stage import Stage
 from crossview_lab.simulation.world import World
 from crossview_tools.scoring import Scorer, Scores
-from wearer_id.perception.perception import Perception
 from wearer_id.settings import WearerSettings
+from wearer_id.tracking.views import Perception
 
 TONES = ("darkest", "middle", "palest")
 REPORTED = ("people_top_f", "people_recall", "people_mask_iou", "yaw_error_deg", "look_error_deg")

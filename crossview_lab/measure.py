@@ -14,8 +14,8 @@ from crossview_core.scene import Attention, Scene
 from crossview_core.step import Shot
 from crossview_lab.labels import read_labels
 from crossview_tools.scoring import Scorer, Scores
-from wearer_id.perception.perception import Perception
 from wearer_id.settings import WearerSettings
+from wearer_id.tracking.views import Perception
 
 CAMERA = "picture"
 

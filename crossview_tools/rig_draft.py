@@ -25,10 +25,10 @@ from crossview_core.recording.videos import VIDEO_SUFFIXES
 from crossview_core.rig import Camera, Rig, Role, load_rig
 from crossview_core.step import Frame, Shot, StepDecoder
 from crossview_tools.outputs.annotated_video import VIDEO_FILE
-from wearer_id.perception.flow import Flow
-from wearer_id.perception.perception import Perception
 from wearer_id.registration.offsets import LARGEST_S, PROBED_S, SAMPLE_S, Timeline
 from wearer_id.settings import WearerSettings
+from wearer_id.tracking.flow import Flow
+from wearer_id.tracking.views import Perception
 
 ROLE_WORDS: dict[Role, str] = {
     "top": "drone|uav|top|overhead|ceiling|aerial|mavic",

@@ -16,11 +16,11 @@ from crossview_tools import DEMO
 from crossview_tools.evaluation import read_records
 from wearer_id.perception.crop_networks import SideNetwork
 from wearer_id.perception.folding import fold_batch_norms
-from wearer_id.perception.perception import Perception
 from wearer_id.perception.soft_mask import SoftMask, distinct, separate_masks
 from wearer_id.perception.top_network import TopNetwork
 from wearer_id.perception.weights import SHIPPED, load_weights, save_weights
 from wearer_id.settings import WearerSettings
+from wearer_id.tracking.views import Perception
 
 
 @pytest.fixture(scope="module")

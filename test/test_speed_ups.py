@@ -18,7 +18,6 @@ from crossview_lab.benchmark.layout_search import search_wearer
 from crossview_lab.simulation.scenario import Noise
 from crossview_tools import DEMO
 from wearer_id.perception.backbone import Backbone
-from wearer_id.perception.camera_threads import CameraThreads
 from wearer_id.perception.crop_networks import OverheadNetwork
 from wearer_id.perception.crop_reader import OverheadReader, SideReader
 from wearer_id.perception.crops import BODY_CROP, body_window, crop
@@ -30,6 +29,7 @@ from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.top_network import TopNetwork, peaks
 from wearer_id.perception.weights import load_weights
 from wearer_id.pipeline import WearerPipeline
+from wearer_id.tracking.camera_threads import CameraThreads
 
 CPU = Runtime(torch.device("cpu"), torch.float32)
 needs_avx2 = pytest.mark.skipif(not Runtime.choose("cpu").int8, reason="the CPU has no AVX2")

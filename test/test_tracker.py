@@ -5,9 +5,9 @@ import pytest
 from crossview_core.people import Angle, HeadSpot, Person
 from crossview_core.step import Shot
 from wearer_id.perception.focus import Focus
-from wearer_id.perception.key_frames import KeyFrames
 from wearer_id.perception.soft_mask import SoftMask
-from wearer_id.perception.tracker import Tracker
+from wearer_id.tracking.key_frames import KeyFrames
+from wearer_id.tracking.tracker import Tracker
 
 
 def at(x, y=100, **fields):

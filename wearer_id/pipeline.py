@@ -9,9 +9,9 @@ from crossview_core.people import Person, View
 from crossview_core.rig import Camera, Rig, Role
 from crossview_core.scene import Scene
 from crossview_core.step import Step
-from wearer_id.perception.perception import Perception
 from wearer_id.registration.registration import Registration
 from wearer_id.settings import WearerSettings
+from wearer_id.tracking.views import Perception
 
 if TYPE_CHECKING:
     from wearer_id.pen.scorer import PenScorer

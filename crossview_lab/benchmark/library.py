@@ -28,12 +28,12 @@ from wearer_id.pipeline import WearerPipeline
 from wearer_id.settings import WearerSettings
 
 STAGES = {
-    "perceive": "wearer_id.perception.perception.Perception._step",
+    "perceive": "wearer_id.tracking.views.Perception._step",
     "register": "wearer_id.registration.registration.Registration.update",
     "co_interest": "co_interest.pipeline.InterestPipeline.update",
 }
 PARTS_OF_PERCEIVING = {
-    "follow": "wearer_id.perception.tracker.Tracker.advance",
+    "follow": "wearer_id.tracking.tracker.Tracker.advance",
     "detect_side": "wearer_id.perception.side_detector.SideDetector.detect",
     "detect_top": "wearer_id.perception.top_detector.TopDetector.detect",
     "read_side": "wearer_id.perception.crop_reader.SideReader.read",

@@ -14,9 +14,9 @@ from crossview_lab.benchmark.layout_search import search_wearer
 from wearer_id.pen.inputs import SLOTS
 from wearer_id.pen.network import Pen, Samples
 from wearer_id.pen.size import PAPER
-from wearer_id.perception.perception import Perception
 from wearer_id.perception.runtime import Runtime
 from wearer_id.settings import WearerSettings
+from wearer_id.tracking.views import Perception
 
 
 @torch.inference_mode()

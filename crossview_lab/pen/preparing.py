@@ -24,10 +24,10 @@ from crossview_lab.pen.queries import Queries, Query, save_queries
 from wearer_id.pen import inputs
 from wearer_id.pen.lines import LineMatcher, LineMatches, line_matcher
 from wearer_id.pen.size import Size
-from wearer_id.perception.perception import Perception
 from wearer_id.perception.runtime import Runtime
 from wearer_id.registration.registration import layout_log_odds
 from wearer_id.settings import WearerSettings
+from wearer_id.tracking.views import Perception
 
 QUERIES_PER_FILE = 300
 

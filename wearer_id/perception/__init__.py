@@ -1,1 +1,1 @@
-"""From pictures to tracked people with masks and directions, one view at a time."""
+"""The networks behind one interface: pictures in, people out."""

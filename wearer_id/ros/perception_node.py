@@ -16,10 +16,10 @@ from crossview_core.ros.on_demand import OnDemand
 from crossview_core.ros.process import spin
 from crossview_core.step import Step
 from crossview_core.topics import people_topic, preview_topic
-from wearer_id.perception.perception import Perception
-from wearer_id.perception.tracker import COASTING_SCORE
 from wearer_id.ros.camera_node import CameraNode, CameraParameters
 from wearer_id.ros.view_outputs import preview_message
+from wearer_id.tracking.tracker import COASTING_SCORE
+from wearer_id.tracking.views import Perception
 
 
 class Parameters(CameraParameters):

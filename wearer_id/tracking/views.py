@@ -16,14 +16,14 @@ from crossview_core.rig import ROLES_BY_RANK, Camera, Rig
 from crossview_core.step import Shot, Step
 from wearer_id.perception.colours import clothing_colours
 from wearer_id.perception.detections import own_heads
-from wearer_id.perception.key_frames import KeyFrames
 from wearer_id.perception.soft_mask import with_masks
-from wearer_id.perception.tracker import Tracker
 from wearer_id.settings import WearerSettings
+from wearer_id.tracking.key_frames import KeyFrames
+from wearer_id.tracking.tracker import Tracker
 
 if TYPE_CHECKING:
-    from wearer_id.perception.camera_threads import CameraThreads
     from wearer_id.perception.networks import Networks
+    from wearer_id.tracking.camera_threads import CameraThreads
 
 STEPS_AT_ONCE = 4
 
@@ -36,7 +36,8 @@ class Perception:
         self._threads: CameraThreads | None = None
         # A rig without pictures needs no torch, which takes seconds to load.
         if rig.has_pictures:
-            from wearer_id.perception import camera_threads, networks
+            from wearer_id.perception import networks
+            from wearer_id.tracking import camera_threads
 
             self._networks = networks.Networks(settings, rig.cameras.values())
             if not settings.plain:

@@ -8,9 +8,9 @@ import numpy as np
 from crossview_core.arrays import Array
 from crossview_core.geometry import centres
 from crossview_core.people import Angle, HeadSpot, Person
-from wearer_id.perception.flow import Move
 from wearer_id.perception.soft_mask import SoftMask
-from wearer_id.perception.steady_angle import SteadyAngle
+from wearer_id.tracking.flow import Move
+from wearer_id.tracking.steady_angle import SteadyAngle
 
 TRUST_RATE, TRUST_LAG_S = 0.15, 1.2
 VELOCITY_LAG_S = 0.6

@@ -12,9 +12,9 @@ from crossview_core.people import PERSON_HEIGHT_M, PERSON_SIZE_M, Person
 from crossview_core.rig import Role
 from crossview_core.step import Shot
 from wearer_id.perception.detections import CONFIDENT
-from wearer_id.perception.flow import Flow, Move
 from wearer_id.perception.soft_mask import SoftMask
-from wearer_id.perception.track import NO_HEAD, NO_POINTS, Track
+from wearer_id.tracking.flow import Flow, Move
+from wearer_id.tracking.track import NO_HEAD, NO_POINTS, Track
 
 MEMORY_S = (2.0, 5.0)
 """How long an unseen track is kept; the longer time is for slow frame rates."""

@@ -1,0 +1,1 @@
+"""One view over time: key frames, optical flow and tracks."""
