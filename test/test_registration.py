@@ -15,8 +15,8 @@ from crossview_core.step import Step
 from crossview_lab.simulation.scenario import Noise
 from crossview_tools.scoring import Scorer
 from wearer_id.pipeline import WearerPipeline
-from wearer_id.registration.turning import TurnMatch
 from wearer_id.settings import WearerSettings
+from wearer_id.wearers.turning import TurnMatch
 
 
 def scores(*recordings):

@@ -19,8 +19,8 @@ from wearer_id.pen.scorer import load_pen
 from wearer_id.pen.size import Size
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.weights import load_weights
-from wearer_id.registration.pen_evidence import PEN_WEIGHT
 from wearer_id.settings import WearerSettings
+from wearer_id.wearers.pen_evidence import PEN_WEIGHT
 
 NO_GHOSTS = "pen_no_ghosts"
 RESAMPLES = 2000

@@ -10,6 +10,7 @@ from torch import Tensor
 from crossview_core.arrays import Array
 from crossview_core.people import View
 from crossview_core.step import Step
+from wearer_id.identity.identities import TrackKey
 from wearer_id.pen.inputs import (
     as_figures,
     drawn_lines,
@@ -23,7 +24,6 @@ from wearer_id.pen.network import Pen, Samples
 from wearer_id.pen.size import size_of
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.weights import load_fitting
-from wearer_id.registration.identities import TrackKey
 from wearer_id.settings import WearerSettings
 
 

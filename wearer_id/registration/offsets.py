@@ -9,15 +9,15 @@ import numpy as np
 from crossview_core.arrays import Array
 from crossview_core.people import View
 from crossview_core.rig import Camera
-from wearer_id.registration.body_view import body_sighting
-from wearer_id.registration.cues import Cues
-from wearer_id.registration.fitting import refine
-from wearer_id.registration.ground import plane_of
-from wearer_id.registration.guessing import Calibration, anchors, free_guesses, worn_guesses
-from wearer_id.registration.layout import Layout, Sighting
-from wearer_id.registration.lens import Lens
-from wearer_id.registration.merging import first_layout
-from wearer_id.registration.solver import Problem
+from wearer_id.registration.cameras.body_view import body_sighting
+from wearer_id.registration.cameras.lens import Lens
+from wearer_id.registration.fit.cues import Cues
+from wearer_id.registration.fit.fitting import refine
+from wearer_id.registration.fit.guessing import Calibration, anchors, free_guesses, worn_guesses
+from wearer_id.registration.fit.layout import Layout, Sighting
+from wearer_id.registration.fit.solver import Problem
+from wearer_id.registration.world.ground import plane_of
+from wearer_id.registration.world.merging import first_layout
 
 SAMPLE_S = 0.4
 """The spacing of the reference's views, and of the first search."""

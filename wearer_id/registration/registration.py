@@ -11,16 +11,16 @@ from crossview_core.geometry import bearing, best_pairs
 from crossview_core.people import View
 from crossview_core.rig import Rig
 from crossview_core.scene import CameraPose, Scene, Wearer
-from wearer_id.registration.body_camera import BodyCamera, BodyPicture
-from wearer_id.registration.body_view import body_sighting
-from wearer_id.registration.ground import Ground, GroundBuilder
-from wearer_id.registration.identities import Identities, TrackKey, track_keys
-from wearer_id.registration.layout import HEADING, STRETCH
-from wearer_id.registration.lens import Lens
-from wearer_id.registration.pen_evidence import pen_log_odds
-from wearer_id.registration.placement import Placement
-from wearer_id.registration.wearer_belief import WearerBelief
+from wearer_id.identity.identities import Identities, TrackKey, track_keys
+from wearer_id.registration.cameras.body_view import body_sighting
+from wearer_id.registration.cameras.lens import Lens
+from wearer_id.registration.fit.layout import HEADING, STRETCH
+from wearer_id.registration.fit.placement import Placement
+from wearer_id.registration.world.ground import Ground, GroundBuilder
 from wearer_id.settings import WearerSettings
+from wearer_id.wearers.body_camera import BodyCamera, BodyPicture
+from wearer_id.wearers.pen_evidence import pen_log_odds
+from wearer_id.wearers.wearer_belief import WearerBelief
 
 PenScores = Mapping[str, Mapping[TrackKey, float]]
 

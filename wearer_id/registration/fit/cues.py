@@ -7,7 +7,7 @@ from scipy.special import i0e
 
 from crossview_core.arrays import Array
 from crossview_core.geometry import direction_log_odds
-from wearer_id.registration.layout import Layout, Sighting
+from wearer_id.registration.fit.layout import Layout, Sighting
 
 AGREEMENT_STD = np.radians(15)
 """How much two views of one person's direction differ, beyond the doubt that each states."""

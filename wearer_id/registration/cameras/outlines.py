@@ -6,8 +6,8 @@ import numpy as np
 
 from crossview_core.arrays import Array
 from crossview_core.people import PERSON_HEIGHT_M, View
-from wearer_id.registration.layout import Sighting, colours_of, facing_of, presence_of
-from wearer_id.registration.lens import NUDGE, Lens, levelled
+from wearer_id.registration.cameras.lens import NUDGE, Lens, levelled
+from wearer_id.registration.fit.layout import Sighting, colours_of, facing_of, presence_of
 
 PERSON_WIDTH_M = 0.52
 TOES_M = 0.15

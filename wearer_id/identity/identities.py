@@ -9,8 +9,8 @@ import numpy as np
 from crossview_core.arrays import Array
 from crossview_core.geometry import best_pairs
 from crossview_core.people import View
-from wearer_id.registration.cues import likeness
-from wearer_id.registration.layout import Layout
+from wearer_id.registration.fit.cues import likeness
+from wearer_id.registration.fit.layout import Layout
 
 TrackKey = tuple[str, int]
 """A camera, and a track number of that camera."""

@@ -6,17 +6,17 @@ import numpy as np
 
 from crossview_core.arrays import Array
 from crossview_core.geometry import direction_log_odds
-from wearer_id.registration.acquaintance import Acquaintance
-from wearer_id.registration.cues import Cues
-from wearer_id.registration.fitting import refine
-from wearer_id.registration.ground import Ground
-from wearer_id.registration.guessing import Calibration, worn_by
-from wearer_id.registration.layout import HEADING, NOBODY, POSE_SIZE, SCALE, Sighting
-from wearer_id.registration.placement import Placement, agreed_placement
-from wearer_id.registration.solver import Problem
-from wearer_id.registration.turning import TurnMatch
-from wearer_id.registration.view_evidence import ViewEvidence
-from wearer_id.registration.wearer_belief import WearerBelief
+from wearer_id.identity.acquaintance import Acquaintance
+from wearer_id.registration.fit.cues import Cues
+from wearer_id.registration.fit.fitting import refine
+from wearer_id.registration.fit.guessing import Calibration, worn_by
+from wearer_id.registration.fit.layout import HEADING, NOBODY, POSE_SIZE, SCALE, Sighting
+from wearer_id.registration.fit.placement import Placement, agreed_placement
+from wearer_id.registration.fit.solver import Problem
+from wearer_id.registration.world.ground import Ground
+from wearer_id.wearers.turning import TurnMatch
+from wearer_id.wearers.view_evidence import ViewEvidence
+from wearer_id.wearers.wearer_belief import WearerBelief
 
 INDEPENDENT_S = 0.5
 """Pictures closer together than this repeat each other's errors."""

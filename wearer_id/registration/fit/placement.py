@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from crossview_core.arrays import Array
-from wearer_id.registration.fitting import Fits
-from wearer_id.registration.layout import HEADING
-from wearer_id.registration.solver import Problem, gains_at
+from wearer_id.registration.fit.fitting import Fits
+from wearer_id.registration.fit.layout import HEADING
+from wearer_id.registration.fit.solver import Problem, gains_at
 
 SURE_OF_POSE, SURE_OF_LINK = 0.6, 0.55
 SAME_HEADING = np.cos(np.radians(12))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from crossview_core.arrays import Array
-from wearer_id.registration.layout import HEADING, SCALE, Layout, Sighting, unstretched
+from wearer_id.registration.fit.layout import HEADING, SCALE, Layout, Sighting, unstretched
 
 POSE_ERROR_M, POSE_ERROR = 0.1, 0.01
 """What a fitted pose adds to a place's doubt: always, and per metre from the camera."""

@@ -5,7 +5,7 @@ import numpy as np
 from crossview_core.arrays import Array
 from crossview_core.geometry import centres
 from crossview_core.people import PERSON_SIZE_M, View
-from wearer_id.registration.layout import Sighting, facing_of, presence_of
+from wearer_id.registration.fit.layout import Sighting, facing_of, presence_of
 
 PLACE_STD_M = 0.1
 SCALE_LAG_S = 5.0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from crossview_core.arrays import Array
-from wearer_id.registration.cues import variance
+from wearer_id.registration.fit.cues import variance
 
 WINDOW_S = 0.8
 LEAST_TURN = np.radians(20)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from crossview_core.arrays import Array
-from wearer_id.registration.layout import NOBODY
-from wearer_id.registration.solver import Problem, refine_all
+from wearer_id.registration.fit.layout import NOBODY
+from wearer_id.registration.fit.solver import Problem, refine_all
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ import numpy as np
 from numba import njit
 
 from crossview_core.arrays import Array
-from wearer_id.registration.cues import FACING_TRUST, Cues
-from wearer_id.registration.layout import (
+from wearer_id.registration.fit.cues import FACING_TRUST, Cues
+from wearer_id.registration.fit.layout import (
     CORRECTIONS,
     HEADING,
     NOBODY,

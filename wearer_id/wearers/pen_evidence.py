@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from crossview_core.arrays import Array
-from wearer_id.registration.identities import TrackKey
+from wearer_id.identity.identities import TrackKey
 
 PEN_WEIGHT = 0.5
 """PEN repeats its errors from picture to picture, and shares some with the layout."""

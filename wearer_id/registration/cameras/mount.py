@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 
 from crossview_core.arrays import Array
-from wearer_id.registration.lens import NUDGE, Lens, levelled
-from wearer_id.registration.outlines import CROWN, SOLES, STATURE_STD, TOES_M, stature_range
+from wearer_id.registration.cameras.lens import NUDGE, Lens, levelled
+from wearer_id.registration.cameras.outlines import CROWN, SOLES, STATURE_STD, TOES_M, stature_range
 
 PITCH, ROLL, LOG_HEIGHT = range(3)
 USUAL = np.array([0.25, 0, np.log(3.0)])

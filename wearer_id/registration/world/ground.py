@@ -8,15 +8,15 @@ import numpy as np
 from crossview_core.arrays import Array
 from crossview_core.people import View
 from crossview_core.rig import Camera, Rig
-from wearer_id.registration.acquaintance import Acquaintance
-from wearer_id.registration.cues import Cues
-from wearer_id.registration.fixed_view import FixedView
-from wearer_id.registration.identities import Identities, TrackKey, track_keys
-from wearer_id.registration.layout import Layout, Sighting
-from wearer_id.registration.merging import first_layout, merged
-from wearer_id.registration.solver import Problem
-from wearer_id.registration.standing_camera import StandingCamera
-from wearer_id.registration.top_view import TopView
+from wearer_id.identity.acquaintance import Acquaintance
+from wearer_id.identity.identities import Identities, TrackKey, track_keys
+from wearer_id.registration.cameras.fixed_view import FixedView
+from wearer_id.registration.cameras.top_view import TopView
+from wearer_id.registration.fit.cues import Cues
+from wearer_id.registration.fit.layout import Layout, Sighting
+from wearer_id.registration.fit.solver import Problem
+from wearer_id.registration.world.merging import first_layout, merged
+from wearer_id.registration.world.standing_camera import StandingCamera
 
 OVERLOOKED = {"top": 0.35, "fixed": 0.85}
 """How believable it is that such a camera misses someone. From above, nobody hides anybody."""

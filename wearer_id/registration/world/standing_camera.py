@@ -8,11 +8,11 @@ from dataclasses import replace
 import numpy as np
 
 from crossview_core.arrays import Array
-from wearer_id.registration.fitting import Fits, Guesses, refine
-from wearer_id.registration.guessing import Calibration, anchors, free_guesses, released
-from wearer_id.registration.layout import NOBODY, POSE_SIZE, STRETCH, Sighting
-from wearer_id.registration.placement import Placement, agreed_placement
-from wearer_id.registration.solver import Problem
+from wearer_id.registration.fit.fitting import Fits, Guesses, refine
+from wearer_id.registration.fit.guessing import Calibration, anchors, free_guesses, released
+from wearer_id.registration.fit.layout import NOBODY, POSE_SIZE, STRETCH, Sighting
+from wearer_id.registration.fit.placement import Placement, agreed_placement
+from wearer_id.registration.fit.solver import Problem
 
 WEIGHING_S = 0.3
 SEARCH_S = 1.5

@@ -5,10 +5,9 @@ import numpy as np
 from crossview_core.arrays import Array
 from crossview_core.people import PERSON_HEIGHT_M, View
 from crossview_core.rig import Camera
-from wearer_id.registration.layout import Sighting
-from wearer_id.registration.lens import Lens, levelled
-from wearer_id.registration.mount import Mount
-from wearer_id.registration.outlines import (
+from wearer_id.registration.cameras.lens import Lens, levelled
+from wearer_id.registration.cameras.mount import Mount
+from wearer_id.registration.cameras.outlines import (
     CROWN,
     HEAD_SCALE_STD,
     SOLES,
@@ -18,6 +17,7 @@ from wearer_id.registration.outlines import (
     Ranges,
     blended,
 )
+from wearer_id.registration.fit.layout import Sighting
 
 FARTHEST_M = 40.0
 TOO_SHORT = 1.22

@@ -6,8 +6,8 @@ from itertools import combinations
 import numpy as np
 
 from crossview_core.arrays import Array
-from wearer_id.registration.fitting import Guesses
-from wearer_id.registration.layout import (
+from wearer_id.registration.fit.fitting import Guesses
+from wearer_id.registration.fit.layout import (
     CORRECTIONS,
     HEADING,
     NOBODY,
@@ -17,7 +17,7 @@ from wearer_id.registration.layout import (
     Layout,
     Sighting,
 )
-from wearer_id.registration.solver import Problem, compare_all
+from wearer_id.registration.fit.solver import Problem, compare_all
 
 ANY_HEADING_STD = np.sqrt(2 * np.pi)
 """A normal prior this wide has the density of a uniform one on the circle."""

@@ -3,9 +3,15 @@
 import numpy as np
 
 from crossview_core.people import PERSON_HEIGHT_M, View
-from wearer_id.registration.layout import Sighting
-from wearer_id.registration.lens import Lens
-from wearer_id.registration.outlines import CROWN, HEAD_SCALE_STD, STATURE_STD, Outlines, blended
+from wearer_id.registration.cameras.lens import Lens
+from wearer_id.registration.cameras.outlines import (
+    CROWN,
+    HEAD_SCALE_STD,
+    STATURE_STD,
+    Outlines,
+    blended,
+)
+from wearer_id.registration.fit.layout import Sighting
 
 CROWNS_ABOVE_CAMERA_M = 0.18
 """Between a camera on a head and one on a chest."""

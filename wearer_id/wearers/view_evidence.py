@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from crossview_core.arrays import Array
-from wearer_id.registration.cues import pointing_log_odds
-from wearer_id.registration.fitting import Fits, refine
-from wearer_id.registration.guessing import (
+from wearer_id.registration.fit.cues import pointing_log_odds
+from wearer_id.registration.fit.fitting import Fits, refine
+from wearer_id.registration.fit.guessing import (
     Calibration,
     adopted,
     anchors,
@@ -15,8 +15,8 @@ from wearer_id.registration.guessing import (
     released,
     worn_guesses,
 )
-from wearer_id.registration.layout import HEADING, NOBODY
-from wearer_id.registration.solver import Problem, compare_all
+from wearer_id.registration.fit.layout import HEADING, NOBODY
+from wearer_id.registration.fit.solver import Problem, compare_all
 
 ANCHORS = 4
 LEADS = 4

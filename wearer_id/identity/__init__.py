@@ -1,0 +1,1 @@
+"""One id for each person, across views and over time."""

@@ -1,0 +1,1 @@
+"""Camera models: from boxes in a picture to rays and places."""

@@ -1,0 +1,1 @@
+"""Guesses a camera's pose, and fits it to a layout of people."""
