@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from crossview_core.errors import InputError
-from crossview_core.image_messages import stamp_seconds
+from crossview_core.inputs.image_messages import stamp_seconds
 from crossview_core.limits import MAX_PEOPLE
 from crossview_core.mask import Mask
 from crossview_core.message_types import ours, time_message

@@ -12,8 +12,8 @@ from PIL import Image, ImageOps
 
 from crossview_core.arrays import Box, Picture
 from crossview_core.errors import InputError, first_line
-from crossview_core.recording.files import image_files, read_image
-from crossview_core.recording.people_file import PeopleFile
+from crossview_core.inputs.files import image_files, read_image
+from crossview_core.inputs.people_file import PeopleFile
 from crossview_core.results import Record
 
 FORMS = (

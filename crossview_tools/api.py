@@ -11,9 +11,9 @@ from co_interest.pipeline import InterestPipeline
 from co_interest.settings import InterestSettings
 from crossview_core.arrays import Picture
 from crossview_core.errors import InputError
+from crossview_core.inputs.recording import Recording
 from crossview_core.limits import check_picture_size
 from crossview_core.people import Person
-from crossview_core.recording.recording import Recording
 from crossview_core.rig import checked_rig
 from crossview_core.scene import CoInterest, Wearer
 from crossview_core.step import Shot, Step

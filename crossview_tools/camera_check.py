@@ -9,7 +9,7 @@ import numpy as np
 
 from crossview_core.arrays import Array
 from crossview_core.errors import InputError
-from crossview_core.recording.recording import Recording
+from crossview_core.inputs.recording import Recording
 from crossview_core.rig import Camera, Rig
 from crossview_core.step import RECENT_S, Frame, Shot
 

@@ -15,13 +15,13 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 
 from crossview_core.errors import InputError
-from crossview_core.image_messages import IMAGE_TYPES
+from crossview_core.inputs.bag_files import Bag, is_bag
+from crossview_core.inputs.files import IMAGE_SUFFIXES, files_in
+from crossview_core.inputs.image_messages import IMAGE_TYPES
+from crossview_core.inputs.recording import Recording
+from crossview_core.inputs.videos import VIDEO_SUFFIXES
 from crossview_core.limits import MAX_CAMERAS
 from crossview_core.people import View
-from crossview_core.recording.bag_files import Bag, is_bag
-from crossview_core.recording.files import IMAGE_SUFFIXES, files_in
-from crossview_core.recording.recording import Recording
-from crossview_core.recording.videos import VIDEO_SUFFIXES
 from crossview_core.rig import Camera, Rig, Role, load_rig
 from crossview_core.step import Frame, Shot, StepDecoder
 from crossview_tools.outputs.annotated_video import VIDEO_FILE

@@ -16,7 +16,7 @@ from co_interest.pipeline import InterestPipeline
 from co_interest.settings import InterestSettings
 from crossview_core.allocator import keep_large_buffers
 from crossview_core.errors import InputError
-from crossview_core.recording.recording import Recording
+from crossview_core.inputs.recording import Recording
 from crossview_tools.evaluation import evaluate
 from crossview_tools.heard_warnings import heard_warnings
 from crossview_tools.outputs.report import REPORT_FILE

@@ -19,9 +19,9 @@ from test_recording import EPOCH, TOPICS, numbered, numbers, rig_file, write_vid
 
 from co_interest.pipeline import InterestPipeline
 from crossview_core.errors import InputError
-from crossview_core.image_messages import decode_picture, message_picture
-from crossview_core.recording.people_file import PeopleFile
-from crossview_core.recording.recording import Recording
+from crossview_core.inputs.image_messages import decode_picture, message_picture
+from crossview_core.inputs.people_file import PeopleFile
+from crossview_core.inputs.recording import Recording
 from crossview_core.results import to_record
 from crossview_core.rig import load_rig
 from crossview_core.step import Step

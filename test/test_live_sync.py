@@ -1,6 +1,6 @@
 import pytest
 
-from crossview_core.live_sync import MAX_WAITING, LiveSync
+from crossview_core.inputs.live_sync import MAX_WAITING, LiveSync
 from crossview_core.rig import Camera, Rig
 
 RIG = Rig(cameras={"body1": Camera(role="body", topic="a"), "drone": Camera(role="top", topic="b")})

@@ -20,9 +20,9 @@ from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 from std_msgs.msg import Header
 
 from crossview_core.geometry import box_iou
-from crossview_core.image_messages import message_picture
+from crossview_core.inputs.image_messages import message_picture
+from crossview_core.inputs.recording import Recording
 from crossview_core.mask import Mask
-from crossview_core.recording.recording import Recording
 from crossview_core.rig import load_rig
 from crossview_tools import DEMO
 from crossview_tools.evaluation import read_records

@@ -9,9 +9,9 @@ from test_commands import crossview
 from toy_queries import toy_queries
 
 from crossview_core.errors import InputError
+from crossview_core.inputs.recording import Recording
 from crossview_core.mask import Mask
 from crossview_core.people import Person, View
-from crossview_core.recording.recording import Recording
 from crossview_core.step import Shot, Step
 from crossview_lab.pen.baselines import BASELINES
 from crossview_lab.pen.comparison import outcomes

@@ -8,8 +8,8 @@ from torch import nn
 
 from crossview_core.errors import InputError
 from crossview_core.geometry import match_boxes, wrap
+from crossview_core.inputs.recording import Recording
 from crossview_core.people import Person
-from crossview_core.recording.recording import Recording
 from crossview_core.rig import Rig
 from crossview_core.step import Shot
 from crossview_tools import DEMO

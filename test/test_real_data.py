@@ -8,8 +8,8 @@ import pytest
 
 from co_interest.pipeline import InterestPipeline
 from crossview_core.geometry import box_iou
+from crossview_core.inputs.recording import Recording
 from crossview_core.people import Angle, Person, View
-from crossview_core.recording.recording import Recording
 from crossview_core.results import to_record
 from crossview_core.rig import Camera, Rig
 from crossview_core.scene import Attention, CameraPose, Scene

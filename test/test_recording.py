@@ -8,10 +8,10 @@ import pytest
 from bag_writing import image_fields, write_bag
 
 from crossview_core.errors import InputError
-from crossview_core.image_messages import message_picture
+from crossview_core.inputs.image_messages import message_picture
+from crossview_core.inputs.people_file import PeopleFile
+from crossview_core.inputs.recording import Recording
 from crossview_core.people import Angle, Person
-from crossview_core.recording.people_file import PeopleFile
-from crossview_core.recording.recording import Recording
 from crossview_tools.video_writer import VideoWriter
 
 EPOCH = 1.8e9

@@ -3,7 +3,7 @@ import pytest
 from boxes_only import simulate
 
 from crossview_core.geometry import bearing, box_iou, match_boxes, wrap
-from crossview_core.recording.recording import Recording
+from crossview_core.inputs.recording import Recording
 from crossview_lab.simulation.assets import load_assets
 from crossview_lab.simulation.figure import simple_figure
 from crossview_lab.simulation.pose import Pose, apply_pose

@@ -10,8 +10,8 @@ import torch
 from boxes_only import simulate
 from torch.nn.functional import cosine_similarity
 
+from crossview_core.inputs.recording import Recording
 from crossview_core.people import View
-from crossview_core.recording.recording import Recording
 from crossview_core.results import to_record
 from crossview_core.scene import Attention
 from crossview_lab.benchmark.layout_search import search_wearer

@@ -10,7 +10,7 @@ from sensor_msgs.msg import CompressedImage, Image
 from crossview_core.arrays import Picture
 from crossview_core.drawing import draw_view, mosaic, thumbnail
 from crossview_core.errors import InputError
-from crossview_core.image_messages import message_picture
+from crossview_core.inputs.image_messages import message_picture
 from crossview_core.limits import MAX_CAMERAS
 from crossview_core.ros.managed_node import ManagedNode
 from crossview_core.ros.on_demand import OnDemand, image_message

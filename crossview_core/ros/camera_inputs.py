@@ -16,14 +16,14 @@ from rclpy.validate_topic_name import validate_topic_name
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
 from crossview_core.errors import InputError
-from crossview_core.image_messages import (
+from crossview_core.inputs.image_messages import (
     IMAGE_TYPES,
     INFO_TYPE,
     absent_topic,
     message_picture,
     stamp_seconds,
 )
-from crossview_core.live_sync import LiveSync
+from crossview_core.inputs.live_sync import LiveSync
 from crossview_core.messages import read_sightings
 from crossview_core.optics import Optics
 from crossview_core.rig import Rig

@@ -6,7 +6,7 @@ from typing import Any
 from rclpy.time import Time
 
 from crossview_core.errors import InputError
-from crossview_core.live_sync import LiveSync
+from crossview_core.inputs.live_sync import LiveSync
 from crossview_core.rig import Rig
 
 QUEUE = 10

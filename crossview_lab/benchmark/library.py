@@ -18,7 +18,7 @@ import numpy as np
 from co_interest.pipeline import InterestPipeline
 from crossview_core.allocator import keep_large_buffers
 from crossview_core.errors import InputError
-from crossview_core.recording.recording import Recording
+from crossview_core.inputs.recording import Recording
 from crossview_core.results import to_record
 from crossview_core.scene import Attention
 from crossview_core.step import Step

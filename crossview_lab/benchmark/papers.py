@@ -9,7 +9,7 @@ import torch
 from torchvision.models.detection import maskrcnn_resnet50_fpn
 
 from crossview_core.errors import InputError
-from crossview_core.recording.recording import Recording
+from crossview_core.inputs.recording import Recording
 from crossview_lab.benchmark.layout_search import search_wearer
 from wearer_id.pen.inputs import SLOTS
 from wearer_id.pen.network import Pen, Samples

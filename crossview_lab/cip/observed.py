@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import track
 
 from crossview_core.geometry import match_boxes
-from crossview_core.recording.recording import Recording
+from crossview_core.inputs.recording import Recording
 from crossview_core.results import Record
 from crossview_core.scene import Scene, Wearer
 from crossview_lab.cip.picture_cues import CueReader, PictureCues

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol
 
+from crossview_core.inputs.recording import Recording
 from crossview_core.mask import Mask
-from crossview_core.recording.recording import Recording
 from crossview_core.results import Record
 from crossview_core.rig import Camera
 from crossview_core.step import Step

@@ -12,8 +12,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from crossview_core.arrays import Array
 from crossview_core.errors import InputError, first_line
+from crossview_core.inputs.files import read_image
 from crossview_core.mask import Mask
-from crossview_core.recording.files import read_image
 from crossview_core.rig import Camera
 from crossview_core.step import Shot, Step
 from crossview_lab.pen.instants import TRAINING_SHARE, Instant, Source

@@ -17,9 +17,9 @@ from crossview import msg
 from ruamel.yaml import YAML
 
 from crossview_core.errors import InputError
-from crossview_core.image_messages import stamp_seconds
+from crossview_core.inputs.image_messages import stamp_seconds
+from crossview_core.inputs.recording import Recording
 from crossview_core.message_types import header_message, serialised
-from crossview_core.recording.recording import Recording
 from crossview_core.ros.camera_inputs import PICTURES, QUEUE
 from crossview_core.ros.process import ros_context
 from crossview_lab.benchmark.library import Figures, delay_figures

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from crossview_core.arrays import Picture
 from crossview_core.errors import InputError, first_line
-from crossview_core.recording.files import image_files, read_image
+from crossview_core.inputs.files import image_files, read_image
 from crossview_lab.simulation.avatar import Avatar
 from crossview_lab.simulation.figure import simple_figure
 from crossview_lab.simulation.gltf import load_avatar

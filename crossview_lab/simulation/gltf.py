@@ -10,7 +10,7 @@ from pygltflib import GLTF2
 from scipy.spatial.transform import Rotation
 
 from crossview_core.arrays import Array, Picture
-from crossview_core.image_messages import decode_picture
+from crossview_core.inputs.image_messages import decode_picture
 from crossview_lab.simulation.avatar import Avatar
 from crossview_lab.simulation.mesh import Mesh, joined
 

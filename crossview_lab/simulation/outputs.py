@@ -7,7 +7,7 @@ from typing import Protocol
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from crossview_core.image_messages import jpeg_bytes
+from crossview_core.inputs.image_messages import jpeg_bytes
 from crossview_core.results import Record
 from crossview_core.step import Shot
 from crossview_lab.simulation.world import World

@@ -25,7 +25,7 @@ def init(
     device: Device = DEFAULTS.device,
 ) -> None:
     """Write a rig file, for you to confirm the roles."""
-    from crossview_core.recording.bag_files import is_bag
+    from crossview_core.inputs.bag_files import is_bag
     from crossview_tools.rig_draft import draft_rig
 
     if source is None:
@@ -52,8 +52,8 @@ def check(
     rig: Annotated[Path | None, Option(help="The rig file of a bag, or of live cameras.")] = None,
 ) -> None:
     """Say what arrives from each camera, and what is wrong. Exits with 1 if anything is."""
-    from crossview_core.recording.bag_files import is_bag
-    from crossview_core.recording.recording import Recording, rig_file_of
+    from crossview_core.inputs.bag_files import is_bag
+    from crossview_core.inputs.recording import Recording, rig_file_of
     from crossview_core.rig import load_rig
     from crossview_tools.camera_check import check_live, check_recorded
     from crossview_tools.heard_warnings import heard_warnings

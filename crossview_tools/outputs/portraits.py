@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from crossview_core.image_messages import jpeg_bytes
+from crossview_core.inputs.image_messages import jpeg_bytes
 from crossview_core.scene import Scene
 from crossview_core.step import Step
 from wearer_id.perception.crops import crop

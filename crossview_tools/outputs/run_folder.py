@@ -7,7 +7,7 @@ from pathlib import Path
 
 from co_interest.episodes import Episodes
 from crossview_core.errors import InputError
-from crossview_core.recording.recording import Recording
+from crossview_core.inputs.recording import Recording
 from crossview_core.results import RESULTS_FILE, to_record
 from crossview_core.scene import Attention, Episode, Scene
 from crossview_core.step import Step

@@ -15,12 +15,12 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage
 
 from crossview_core.errors import InputError
-from crossview_core.image_messages import INFO_TYPE, jpeg_bytes
+from crossview_core.inputs.bag_files import Bag, is_bag
+from crossview_core.inputs.image_messages import INFO_TYPE, jpeg_bytes
+from crossview_core.inputs.recording import Recording
 from crossview_core.message_types import header_message, serialised, time_message, typestore
 from crossview_core.messages import sightings_message
 from crossview_core.people import View
-from crossview_core.recording.bag_files import Bag, is_bag
-from crossview_core.recording.recording import Recording
 from crossview_core.ros.camera_inputs import PICTURES, QUEUE
 from crossview_core.ros.process import ros_context
 from crossview_core.step import Frame, Shot, StepDecoder

@@ -7,7 +7,7 @@ from typing import Any
 from sensor_msgs.msg import CompressedImage, Image
 
 from crossview_core.drawing import label_image, thumbnail
-from crossview_core.image_messages import jpeg_bytes
+from crossview_core.inputs.image_messages import jpeg_bytes
 from crossview_core.people import View
 from crossview_core.ros.managed_node import ManagedNode
 from crossview_core.ros.on_demand import OnDemand, image_message

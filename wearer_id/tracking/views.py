@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from crossview_core.clocks import RESTART_S
+from crossview_core.inputs.clocks import RESTART_S
 from crossview_core.limits import MAX_PEOPLE
 from crossview_core.people import View
 from crossview_core.rig import ROLES_BY_RANK, Camera, Rig

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from crossview_core.arrays import Array, Picture
-from crossview_core.recording.files import read_image
+from crossview_core.inputs.files import read_image
 from wearer_id.perception.weights import SHIPPED
 
 CROP_ROW_PX, CROPS = 140, 8

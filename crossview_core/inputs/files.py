@@ -8,9 +8,9 @@ from natsort import natsorted
 
 from crossview_core.arrays import Picture
 from crossview_core.errors import InputError
-from crossview_core.image_messages import decode_picture
-from crossview_core.recording.source import PictureSource
-from crossview_core.recording.videos import VIDEO_SUFFIXES, open_videos
+from crossview_core.inputs.image_messages import decode_picture
+from crossview_core.inputs.source import PictureSource
+from crossview_core.inputs.videos import VIDEO_SUFFIXES, open_videos
 
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from crossview_core.arrays import Picture
 from crossview_core.errors import InputError
+from crossview_core.inputs.bag_files import Bag, is_bag
+from crossview_core.inputs.bags import open_bag
+from crossview_core.inputs.files import frame_period, open_pictures
+from crossview_core.inputs.pairing import in_step
+from crossview_core.inputs.people_file import PeopleFile
+from crossview_core.inputs.source import PictureSource
 from crossview_core.optics import Optics
-from crossview_core.recording.bag_files import Bag, is_bag
-from crossview_core.recording.bags import open_bag
-from crossview_core.recording.files import frame_period, open_pictures
-from crossview_core.recording.pairing import in_step
-from crossview_core.recording.people_file import PeopleFile
-from crossview_core.recording.source import PictureSource
 from crossview_core.rig import Rig, load_rig
 from crossview_core.step import Frame, Shot, Step, StepDecoder
 

@@ -12,8 +12,8 @@ from av.container import InputContainer
 
 from crossview_core.arrays import Picture
 from crossview_core.errors import InputError
+from crossview_core.inputs.source import PictureSource, TimedPicture
 from crossview_core.limits import check_picture_size
-from crossview_core.recording.source import PictureSource, TimedPicture
 
 VIDEO_SUFFIXES = (".mp4", ".mov", ".m4v", ".mkv", ".webm", ".avi", ".mts", ".m2ts", ".ts", ".h264")
 SHORTFALL_S = 1.0

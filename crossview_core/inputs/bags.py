@@ -7,18 +7,18 @@ from itertools import chain, islice
 from statistics import median
 from typing import Any, NamedTuple
 
-from crossview_core.clocks import MAX_LAG_DIFFERENCE_S, RESTART_S, clock_shift, skew_warning
 from crossview_core.errors import InputError
-from crossview_core.image_messages import (
+from crossview_core.inputs.bag_files import Bag
+from crossview_core.inputs.clocks import MAX_LAG_DIFFERENCE_S, RESTART_S, clock_shift, skew_warning
+from crossview_core.inputs.image_messages import (
     IMAGE_TYPES,
     INFO_TYPE,
     absent_topic,
     message_picture,
     stamp_seconds,
 )
+from crossview_core.inputs.source import PictureSource, TimedPicture
 from crossview_core.optics import Optics
-from crossview_core.recording.bag_files import Bag
-from crossview_core.recording.source import PictureSource, TimedPicture
 from crossview_core.rig import Rig
 
 SAMPLED = 5

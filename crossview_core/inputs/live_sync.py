@@ -7,7 +7,7 @@ from statistics import median
 from threading import Lock
 from typing import Generic, TypeVar
 
-from crossview_core.clocks import RESTART_S, clock_shift, skew_warning
+from crossview_core.inputs.clocks import RESTART_S, clock_shift, skew_warning
 from crossview_core.rig import Rig
 from crossview_core.step import RECENT_S
 

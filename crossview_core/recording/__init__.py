@@ -1,1 +1,0 @@
-"""Reads recordings: videos, image folders, people files and bags."""
