@@ -15,7 +15,7 @@
     # detector: /models/my-detector   # a Hugging Face name, or a folder
     # masks: facebook/sam2.1-hiera-tiny
     # weights: /models/my-weights     # from 'crossview train'
-    # cuda_graphs: true               # on a GPU; not yet tried on one
+    # precision: float32              # or int8, half; auto takes the fastest that works
     # plain: true                     # the slow baseline
     # line_matches is for recordings only.
 

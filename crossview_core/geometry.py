@@ -39,6 +39,11 @@ def centres(boxes: Array) -> Array:
     return boxes[..., :2] + boxes[..., 2:4] / 2
 
 
+def box_sizes(boxes: Array) -> Array:
+    """The root of each box's area, which means the same for a person seen at any tilt."""
+    return np.sqrt(boxes[..., 2] * boxes[..., 3])
+
+
 def box_iou(first: ArrayLike, second: ArrayLike) -> Array:
     """Intersection over union of every box in `first` with every box in `second`.
 
@@ -46,9 +51,24 @@ def box_iou(first: ArrayLike, second: ArrayLike) -> Array:
     [[0.5, 0.0]]
     """
     a, b = as_boxes(first)[:, None], as_boxes(second)[None]
-    ends = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
-    shared = (ends - np.maximum(a[..., :2], b[..., :2])).clip(0).prod(axis=2)
+    shared = _shared_area(a, b)
     return shared / np.maximum(a[..., 2:].prod(axis=2) + b[..., 2:].prod(axis=2) - shared, 1e-9)
+
+
+def share_inside(first: ArrayLike, second: ArrayLike) -> Array:
+    """The share of every box in `first` that lies in every box of `second`.
+
+    >>> share_inside([(0, 0, 2, 2)], [(1, 0, 9, 9)]).tolist()
+    [[0.5]]
+    """
+    a, b = as_boxes(first)[:, None], as_boxes(second)[None]
+    return _shared_area(a, b) / np.maximum(a[..., 2:].prod(axis=2), 1e-9)
+
+
+def _shared_area(a: Array, b: Array) -> Array:
+    ends = np.minimum(a[..., :2] + a[..., 2:], b[..., :2] + b[..., 2:])
+    sides = np.maximum(ends - np.maximum(a[..., :2], b[..., :2]), 0)
+    return sides[..., 0] * sides[..., 1]
 
 
 def best_pairs(gains: Array) -> dict[int, int]:

@@ -57,6 +57,8 @@ class Person:
     head_spot: HeadSpot | None = None
     colours: tuple[float, ...] | None = None
     """Mean RGB of the chest, then of the legs; NaN for a part that is hidden."""
+    appearance: tuple[float, ...] | None = None
+    """A unit vector from their clothes, never their face. Two of one person point much alike."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,10 @@
-"""Reads labelled pictures: COCO, YOLO, MOTChallenge, or a labels.json in the form of our truth."""
+"""Reads labelled pictures: COCO, YOLO, Pascal VOC, MOTChallenge, or a labels.json of our own."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -18,6 +17,7 @@ from crossview_core.results import Record
 
 FORMS = (
     "give a COCO .json, a YOLO folder with images/ and labels/, "
+    "a Pascal VOC folder with Annotations/ and JPEGImages/, "
     "or a MOTChallenge folder with img1/ and gt/gt.txt"
 )
 PERSON_NAMES = {"person", "people", "pedestrian", "human"}
@@ -25,8 +25,11 @@ PERSON_NAMES = {"person", "people", "pedestrian", "human"}
 
 @dataclass(frozen=True)
 class LabelledPicture:
-    load: Callable[[], Picture]
+    file: Path
     people: list[Record]
+
+    def load(self) -> Picture:
+        return read_image(self.file)
 
     @property
     def boxes(self) -> list[Box]:
@@ -39,6 +42,8 @@ def read_labels(path: Path) -> list[LabelledPicture]:
             labelled = _mot(path)
         elif (path / "images").is_dir() and (path / "labels").is_dir():
             labelled = _yolo(path)
+        elif (path / "Annotations").is_dir():
+            labelled = _voc(path)
         elif path.is_file():
             content = json.loads(path.read_bytes())
             labelled = _coco(path, content) if isinstance(content, dict) else _ours(path, content)
@@ -51,12 +56,12 @@ def read_labels(path: Path) -> list[LabelledPicture]:
                 _, _, width, height = person["box"] = tuple(map(float, person["box"]))
                 if not (min(width, height) > 0 and np.isfinite(person["box"]).all()):
                     raise InputError(f"{path}: {file.name} has the empty box {person['box']}")
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError, ElementTree.ParseError) as error:
         cause = f"no key {error}" if isinstance(error, KeyError) else first_line(error)
         raise InputError(f"cannot read the labels in {path} ({cause}); {FORMS}") from error
     if not any(labelled.values()):
         raise InputError(f"{path} labels no person; {FORMS}")
-    return [LabelledPicture(partial(read_image, file), people) for file, people in labelled.items()]
+    return [LabelledPicture(file, people) for file, people in labelled.items()]
 
 
 def _ours(path: Path, content: Any) -> dict[Path, list[Record]]:
@@ -94,6 +99,20 @@ def _yolo(folder: Path) -> dict[Path, list[Record]]:
                 size = np.tile(ImageOps.exif_transpose(image).size, 2)
             boxes = [(x - w / 2, y - h / 2, w, h) for kind, x, y, w, h, *_ in rows if kind == 0]
             labelled[file] = [{"box": box * size} for box in boxes]
+    return labelled
+
+
+def _voc(folder: Path) -> dict[Path, list[Record]]:
+    labelled: dict[Path, list[Record]] = {}
+    for file in image_files(folder / "JPEGImages"):
+        people = labelled[file] = []
+        for entry in ElementTree.parse(folder / "Annotations" / f"{file.stem}.xml").iter("object"):
+            name = entry.findtext("name", "").lower()
+            if name in {*PERSON_NAMES, "dontcare"}:
+                ends = ("xmin", "ymin", "xmax", "ymax")
+                left, top, right, bottom = (float(entry.findtext(f"bndbox/{e}", "")) for e in ends)
+                ignore = name == "dontcare" or entry.findtext("difficult") == "1"
+                people.append({"box": (left, top, right - left, bottom - top), "ignore": ignore})
     return labelled
 
 

@@ -30,6 +30,7 @@ app.command()(timing.bench)
 app.command()(measuring.measure)
 app.command()(measuring.audit)
 app.command()(making.simulate)
+app.command()(making.teach)
 app.command()(making.train)
 
 

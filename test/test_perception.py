@@ -5,6 +5,7 @@ import torch
 from pycocotools import mask as coco
 from safetensors.torch import load_file, save_file
 from torch import nn
+from wearer_id.perception.top_network import TopNetwork
 
 from crossview_core.errors import InputError
 from crossview_core.geometry import match_boxes, wrap
@@ -14,10 +15,9 @@ from crossview_core.rig import Rig
 from crossview_core.step import Shot
 from crossview_tools import DEMO
 from crossview_tools.evaluation import read_records
-from wearer_id.perception.crop_networks import SideNetwork
+from wearer_id.perception.dinov2.networks import SideNetwork
 from wearer_id.perception.folding import fold_batch_norms
 from wearer_id.perception.soft_mask import SoftMask, distinct, separate_masks
-from wearer_id.perception.top_network import TopNetwork
 from wearer_id.perception.weights import SHIPPED, load_weights, save_weights
 from wearer_id.settings import WearerSettings
 from wearer_id.tracking.views import Perception

@@ -9,6 +9,8 @@ import pytest
 import torch
 from boxes_only import simulate
 from torch.nn.functional import cosine_similarity
+from wearer_id.perception.focus import SURVEY_EVERY, Focus, Look
+from wearer_id.perception.top_network import TopNetwork, peaks
 
 from crossview_core.inputs.recording import Recording
 from crossview_core.people import View
@@ -17,16 +19,14 @@ from crossview_core.scene import Attention
 from crossview_lab.benchmark.layout_search import search_wearer
 from crossview_lab.simulation.scenario import Noise
 from crossview_tools import DEMO
-from wearer_id.perception.backbone import Backbone
-from wearer_id.perception.crop_networks import OverheadNetwork
-from wearer_id.perception.crop_reader import OverheadReader, SideReader
 from wearer_id.perception.crops import BODY_CROP, body_window, crop
-from wearer_id.perception.focus import SURVEY_EVERY, Focus, Look
+from wearer_id.perception.dinov2.backbone import Backbone
+from wearer_id.perception.dinov2.networks import OverheadNetwork
+from wearer_id.perception.dinov2.readers import OverheadReader, SideReader
 from wearer_id.perception.folding import fold_batch_norms
 from wearer_id.perception.int8.resnet import Int8ResNet
 from wearer_id.perception.int8.sample import sample_crops, sample_picture
 from wearer_id.perception.runtime import Runtime
-from wearer_id.perception.top_network import TopNetwork, peaks
 from wearer_id.perception.weights import load_weights
 from wearer_id.pipeline import WearerPipeline
 from wearer_id.tracking.camera_threads import CameraThreads

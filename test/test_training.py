@@ -4,18 +4,18 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from crossview_lab.training.top_detector import train_top_detector
 from torch import nn
+from wearer_id.perception.top_network import TopNetwork
 
 from crossview_core.errors import InputError
 from crossview_lab.labels import read_labels
 from crossview_lab.simulation.assets import built_in_assets
+from crossview_lab.teaching.side_reader import train_overhead_reader, train_side_reader
 from crossview_lab.training import loop
-from crossview_lab.training.crop_readers import train_overhead_reader, train_side_reader
 from crossview_lab.training.job import Job
-from crossview_lab.training.top_detector import train_top_detector
 from crossview_lab.training.train import train_network
 from wearer_id.perception.runtime import Runtime
-from wearer_id.perception.top_network import TopNetwork
 from wearer_id.perception.weights import SHIPPED, load_weights, save_weights
 
 

@@ -15,9 +15,12 @@ class WearerSettings(BaseModel):
         default="layout", description="How wearers are found: layout, pen, or both fused."
     )
     device: str = Field(default="auto", description="auto, cpu, cuda or cuda:N.")
+    precision: Literal["auto", "int8", "half", "float32"] = Field(
+        default="auto", description="The networks' numbers: auto, int8, half or float32."
+    )
     detector: str = Field(
-        default="facebook/detr-resnet-50",
-        description="The detector for body and fixed views: a Hugging Face name or a folder.",
+        default="",
+        description="A detector in place of ours in body and fixed views: a hub name or a folder.",
     )
     masks: str = Field(
         default="",
@@ -39,12 +42,9 @@ class WearerSettings(BaseModel):
         default=0.9, ge=0.0, le=1.0, description="A wearer is named only from this confidence up."
     )
     forced_choice: bool = Field(default=False, description="Always name the likeliest wearer.")
-    cuda_graphs: bool = Field(
-        default=False, description="Replay the networks as CUDA graphs. Not yet tried on a GPU."
-    )
     plain: bool = Field(
         default=False,
-        description="The speed baseline: large pictures, float32, every frame, one at a time.",
+        description="The speed baseline: float32, every frame, and one picture at a time.",
     )
 
     @property

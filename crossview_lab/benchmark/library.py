@@ -36,8 +36,8 @@ PARTS_OF_PERCEIVING = {
     "follow": "wearer_id.tracking.tracker.Tracker.advance",
     "detect_side": "wearer_id.perception.side_detector.SideDetector.detect",
     "detect_top": "wearer_id.perception.top_detector.TopDetector.detect",
-    "read_side": "wearer_id.perception.crop_reader.SideReader.read",
-    "read_top": "wearer_id.perception.crop_reader.OverheadReader.read",
+    "read_side": "wearer_id.perception.dinov2.readers.SideReader.read",
+    "read_top": "wearer_id.perception.dinov2.readers.OverheadReader.read",
 }
 SCORES = ("wearer_accuracy", "cip_f", "people_f")
 

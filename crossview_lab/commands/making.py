@@ -1,10 +1,10 @@
-"""simulate and train."""
+"""simulate, teach and train."""
 
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from crossview_lab.commands.queries import (
     RecordingFolders,
@@ -34,10 +34,12 @@ class Form(str, Enum):
 
 
 class Network(str, Enum):
-    top_detector = "top_detector"
+    detector = "detector"
+    reader = "reader"
     side_reader = "side_reader"
-    overhead_reader = "overhead_reader"
     pen = "pen"
+    top_detector = "top_detector"
+    """The same as `detector`."""
 
 
 class PenSize(str, Enum):
@@ -91,14 +93,28 @@ def simulate(
     print(f"Wrote {out}. Try: crossview run {source} --out {out / 'results'}")
 
 
+def teach(
+    labels: Annotated[Path, Argument(help="Pictures with boxes; docs/training.md has the forms.")],
+    out: Out,
+    device: Device = DEFAULTS.device,
+) -> None:
+    """Have DETR, SAM 2.1 and DINOv2 mend a set's boxes, and add masks and directions."""
+    from crossview_lab.teaching.teach import LABELS_FILE, teach
+
+    teach(labels, out, device)
+    print(f"Wrote {out / LABELS_FILE}. Give it to 'crossview train' as --labels.")
+
+
 def train(
     network: Network,
     out: Out,
     assets: Assets = None,
     photos: Annotated[Path | None, Option(help="Real backgrounds, without people.")] = None,
     labels: Annotated[
-        Path | None, Option(help="Fine-tune top_detector on these COCO, YOLO or MOT labels.")
+        Path | None, Option(help="Labelled pictures. Without --assets, it fine-tunes on them.")
     ] = None,
+    thermal: Annotated[Path | None, Option(help="Labelled thermal pictures from a drone.")] = None,
+    weights: Annotated[Path | None, Option(help="A folder of weights to go on from.")] = None,
     seed: Seed = 0,
     effort: Annotated[float, Option(min=0.001, help="Scales the data and the steps.")] = 1,
     device: Device = DEFAULTS.device,
@@ -115,7 +131,7 @@ def train(
     """Train one of crossview's networks. The same command again resumes an interrupted run."""
     if assets:
         require_rendering()
-    from crossview_lab.training.train import train_network, training_job
+    from crossview_lab.training.train import Inputs, train_network, training_job
 
     if network == Network.pen:
         from crossview_lab.pen.train import RENDERED_SCENES, network_names, train_pen
@@ -130,7 +146,11 @@ def train(
         with training_job(names, out, inputs, device, seed, effort) as job:
             scores = train_pen(source, SIZES[size.value], names, settings, job)
     else:
-        scores = train_network(network.value, out, assets, photos, labels, device, seed, effort)
+        name, given = (
+            network.value.removeprefix("top_"),
+            Inputs(assets, photos, labels, thermal, weights),
+        )
+        scores = train_network(name, out, given, device, seed, effort)
     print("On held-out data:")
     print_scores(scores)
     print(f"Use the result with --weights {out}")

@@ -10,10 +10,11 @@ from typer import Argument, Option
 from crossview_tools import DEMO
 from crossview_tools.commands.options import (
     DEFAULTS,
-    CudaGraphs,
     Detector,
     Device,
     Json,
+    NumberType,
+    Precision,
     Weights,
     described,
     print_scores,
@@ -41,14 +42,14 @@ def bench(
     key_interval: Annotated[float, described("key_interval_s")] = DEFAULTS.key_interval_s,
     as_json: Json = False,
     device: Device = DEFAULTS.device,
-    cuda_graphs: CudaGraphs = DEFAULTS.cuda_graphs,
+    precision: Precision = NumberType[DEFAULTS.precision],
     detector: Detector = DEFAULTS.detector,
     weights: Weights = DEFAULTS.weights,
 ) -> None:
     """Time the default beside --plain, with the scores of both; or the nodes; or the papers."""
     settings = WearerSettings(
         device=device,
-        cuda_graphs=cuda_graphs,
+        precision=precision.value,
         detector=detector,
         weights=weights,
         key_interval_s=key_interval,

@@ -17,15 +17,10 @@ class Backgrounds:
         self._textures = [cv2.pyrDown(texture) for texture in assets.textures]
         halves = [cv2.pyrDown(photo) for photo in assets.photos]
         self.photos = [*assets.photos, *halves, *map(cv2.pyrDown, halves)]
-        self.lures: Array = np.zeros((0, 3), int)
-        """Rows of photo, x and y: spots that a detector took for people."""
 
     def draw(self, size: tuple[int, int], rng: Generator) -> Picture:
         if not self.photos or rng.random() > PHOTO_SHARE:
             return _painted(self._textures, size, rng)
-        if len(self.lures) and rng.random() < 0.7:
-            photo, *spot = rng.choice(self.lures)
-            return cut(self.photos[photo], size, rng, spot + rng.uniform(-0.25, 0.25, 2) * size)
         # Most of a photograph is plain; the busy parts are what fools a detector.
         patches = [cut(self.photos[i], size, rng) for i in rng.integers(len(self.photos), size=3)]
         return max(patches, key=lambda patch: cv2.meanStdDev(patch)[1].sum())

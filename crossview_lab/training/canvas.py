@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from crossview_core.arrays import Array, Picture
+from crossview_core.arrays import Array, Box, Picture
 
 
 def placement(
@@ -15,17 +15,43 @@ def placement(
     return np.c_[linear, target - linear @ anchor]
 
 
-def paste(canvas: Picture, rgba: Array, transform: Array) -> Array:
-    """Draws a premultiplied cut-out, and returns its uint8 coverage of the canvas."""
-    while abs(np.linalg.det(transform[:, :2])) < 0.2 and min(rgba.shape[:2]) > 4:
+def log_uniform(low: float, high: float, rng: Generator) -> float:
+    return float(low * (high / low) ** rng.random())
+
+
+def paste(canvas: Picture, rgba: Array, transform: Array) -> tuple[tuple[slice, slice], Array]:
+    """Draws a premultiplied cut-out. Returns the rows and columns, and its uint8 coverage there."""
+    while abs(np.linalg.det(transform[:, :2])) < 0.25 and min(rgba.shape[:2]) > 4:
         rgba, transform = cv2.pyrDown(rgba), transform * (2, 2, 1)
-    layer = cv2.warpAffine(rgba, transform, (canvas.shape[1], canvas.shape[0]))
-    coverage = layer[..., 3].copy()
-    left, top, width, height = cv2.boundingRect(coverage)
-    area = np.s_[top : top + height, left : left + width]
-    uncovered = 1 - coverage[area][..., None] * np.float32(1 / 255)
-    canvas[area] = np.minimum(canvas[area] * uncovered + layer[area][..., :3], 255)
-    return coverage
+    height, width = rgba.shape[:2]
+    corners = transform @ [[0, width, 0, width], [0, 0, height, height], [1, 1, 1, 1]]
+    ends = np.array([corners.min(axis=1) - 1, corners.max(axis=1) + 2])
+    (left, top), (right, bottom) = ends.clip(0, canvas.shape[1::-1]).astype(int).tolist()
+    area = np.s_[top:bottom, left:right]
+    if left == right or top == bottom:
+        return area, canvas[area][..., 0]
+    layer = cv2.warpAffine(
+        rgba, transform - [[0, 0, left], [0, 0, top]], (right - left, bottom - top)
+    )
+    coverage = cv2.extractChannel(layer, 3)
+    behind = cv2.multiply(canvas[area], cv2.cvtColor(~coverage, cv2.COLOR_GRAY2RGB), scale=1 / 255)
+    canvas[area] = cv2.add(behind, cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB))
+    return area, coverage
+
+
+def roughened(box: Box, rng: Generator) -> Box:
+    """The box as a detector would give it."""
+    corner, sides = np.reshape(box, (2, 2))
+    spread = rng.uniform(0.01, 0.07) * np.minimum(sides, sides.min() * 1.5)
+    start, end = rng.normal([corner, corner + sides], spread)
+    return tuple(np.append(start, end - start).tolist())
+
+
+def tinted(picture: Picture, rng: Generator) -> Picture:
+    """Gives each brightness a colour of its own."""
+    knots = np.linspace(0, 255, 4)[:, None] + rng.normal(0, rng.uniform(0, 22), (4, 3))
+    levels = cv2.resize(knots, (3, 256)).clip(0, 255).astype(np.uint8)
+    return cv2.LUT(picture, levels[None])
 
 
 def degrade(picture: Picture, rng: Generator, coarse_share: float = 0.15) -> Picture:
@@ -48,11 +74,12 @@ def degrade(picture: Picture, rng: Generator, coarse_share: float = 0.15) -> Pic
     if rng.random() < coarse_share:
         shrink = rng.uniform(0.4, 0.8)
         picture = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
-    sigma = rng.uniform(0.2, 0.9)
+    sigma = 0.2 + 0.7 * rng.random() ** 2
     smear = rng.uniform(1, 3) if rng.random() < 0.15 else 1
     blurred = cv2.GaussianBlur(picture, (0, 0), sigmaX=sigma * smear, sigmaY=sigma)
     picture = cv2.addWeighted(picture, 1.8, blurred, -0.8, 0) if rng.random() < 0.2 else blurred
-    noise = rng.standard_normal((*picture.shape[:2], 1), np.float32) * rng.uniform(0, 5)
-    picture = np.clip(picture + noise, 0, 255).astype(np.uint8)
+    noise = cv2.cvtColor(rng.integers(0, 256, picture.shape[:2], np.uint8), cv2.COLOR_GRAY2RGB)
+    grain = rng.uniform(0, 0.06)
+    picture = cv2.addWeighted(picture, 1, noise, grain, -128 * grain)
     jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(35, 98))])[1]
     return cv2.resize(np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_COLOR)), size)

@@ -15,6 +15,8 @@ class Job:
     seed: int
     effort: float
     progress: Path
+    start: Path | None = None
+    """A folder of weights to go on from."""
 
     def rng(self, purpose: str, number: int = 0) -> Generator:
         """A stream of its own for each piece of work, so a resumed run repeats an unbroken one."""

@@ -13,7 +13,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from crossview_lab.training.job import Job
 
-CHECKPOINT_S = 30
+CHECKPOINT_S = 60
 WARM_UP = 0.06
 
 
@@ -38,7 +38,9 @@ def optimise(
         for part, state in zip(
             parts, torch.load(checkpoint, "cpu", weights_only=True), strict=True
         ):
-            part.load_state_dict(state)
+            # A CPU's run has no loss scale to hand on to a GPU's.
+            if state:
+                part.load_state_dict(state)
 
     # On a CPU and a few dozen tokens, plain attention trains faster than the fused kind.
     kernels = [SDPBackend.MATH] + [SDPBackend.EFFICIENT_ATTENTION] * (runtime.device.type != "cpu")

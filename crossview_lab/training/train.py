@@ -5,6 +5,7 @@ import logging
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import astuple, dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -13,44 +14,51 @@ import torch
 from crossview_core.allocator import keep_large_buffers
 from crossview_core.errors import InputError
 from crossview_lab.labels import read_labels
+from crossview_lab.training.detector import fine_tune, train_detector
 from crossview_lab.training.job import Job
 from wearer_id.perception.runtime import Runtime
-from wearer_id.perception.weights import save_weights
+from wearer_id.perception.weights import holds, save_weights
 
 log = logging.getLogger("crossview")
 
 
+@dataclass(frozen=True)
+class Inputs:
+    assets: Path | None = None
+    photos: Path | None = None
+    labels: Path | None = None
+    thermal: Path | None = None
+    start: Path | None = None
+
+
 def train_network(
-    name: str,
-    out: Path,
-    assets: Path | None = None,
-    photos: Path | None = None,
-    labels: Path | None = None,
-    device: str = "auto",
-    seed: int = 0,
-    effort: float = 1,
+    name: str, out: Path, inputs: Inputs, device: str = "auto", seed: int = 0, effort: float = 1
 ) -> dict[str, float]:
     """Writes `out`/`name`.safetensors and returns the held-out scores."""
-    if bool(assets) == bool(labels) or (labels and name != "top_detector"):
-        raise InputError("give --assets to train afresh, or --labels to fine-tune top_detector")
-    inputs = [str(folder.resolve()) for folder in (assets, photos, labels) if folder]
-    if labels:
-        from crossview_lab.training.fine_tuning import fine_tune
-
-        trainer = partial(fine_tune, read_labels(labels))
-    elif assets:
+    pictures, thermal = (
+        read_labels(path) if path else [] for path in (inputs.labels, inputs.thermal)
+    )
+    if inputs.start and not holds(inputs.start, name):
+        raise InputError(f"{inputs.start} holds no {name}.safetensors to go on from")
+    if inputs.assets:
         from crossview_lab.simulation.assets import load_assets
-        from crossview_lab.training.crop_readers import train_overhead_reader, train_side_reader
-        from crossview_lab.training.top_detector import train_top_detector
+        from crossview_lab.teaching.side_reader import train_side_reader
+        from crossview_lab.training.material import Sources
+        from crossview_lab.training.reader import train_reader
 
-        trainers = {
-            "top_detector": train_top_detector,
-            "side_reader": train_side_reader,
-            "overhead_reader": train_overhead_reader,
-        }
-        trainer = partial(trainers[name], load_assets(assets, photos))
-    with training_job([name], out, inputs, device, seed, effort) as job:
-        network, scores = trainer(job)
+        sources = Sources(load_assets(inputs.assets, inputs.photos), pictures, thermal)
+        trainer = {
+            "detector": partial(train_detector, sources),
+            "reader": partial(train_reader, sources),
+            "side_reader": partial(train_side_reader, sources.assets),
+        }[name]
+    elif pictures and name == "detector":
+        trainer = partial(fine_tune, pictures)
+    else:
+        raise InputError("give --assets to train afresh, or --labels to fine-tune the detector")
+    paths = [str(path and path.resolve()) for path in astuple(inputs)]
+    with training_job([name], out, paths, device, seed, effort) as job:
+        network, scores = trainer(replace(job, start=inputs.start))
         save_weights(network, job.progress / f"{name}.safetensors")
     return scores
 

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Mapping
+from enum import Enum
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
@@ -14,6 +15,13 @@ from crossview_core.errors import InputError
 from wearer_id.settings import WearerSettings
 
 DEFAULTS = WearerSettings()
+
+
+class NumberType(str, Enum):
+    auto = "auto"
+    int8 = "int8"
+    half = "half"
+    float32 = "float32"
 
 
 def described(setting: str, *names: str, of: type[BaseModel] = WearerSettings) -> object:
@@ -30,7 +38,7 @@ def described(setting: str, *names: str, of: type[BaseModel] = WearerSettings) -
 
 Out = Annotated[Path, Option(help="The folder to write to.")]
 Device = Annotated[str, described("device")]
-CudaGraphs = Annotated[bool, described("cuda_graphs", "--cuda-graphs")]
+Precision = Annotated[NumberType, described("precision")]
 Detector = Annotated[str, described("detector")]
 Masks = Annotated[str, described("masks")]
 Weights = Annotated[str, described("weights")]

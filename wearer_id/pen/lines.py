@@ -12,8 +12,8 @@ from torch.nn import functional
 
 from crossview_core.arrays import Array, Picture
 from crossview_core.errors import InputError, first_line
-from wearer_id.perception.backbone import PATCH, Backbone
 from wearer_id.perception.detections import resized
+from wearer_id.perception.dinov2.backbone import PATCH, Backbone
 from wearer_id.perception.runtime import Runtime
 
 MAX_LINES = 300

@@ -33,7 +33,9 @@ def load_pen(folder: Path | None, name: str = "pen") -> Pen:
 
 class PenScorer:
     def __init__(self, settings: WearerSettings, matcher: LineMatcher | None = None) -> None:
-        self._runtime = runtime = Runtime.choose(settings.device, settings.plain)
+        self._runtime = runtime = Runtime.choose(
+            settings.device, settings.plain, settings.precision
+        )
         self._network = runtime.adopt(load_pen(settings.weights_folder))
         self._matcher = matcher or line_matcher(settings.line_matches, runtime)
 

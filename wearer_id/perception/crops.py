@@ -5,8 +5,6 @@ import numpy as np
 
 from crossview_core.arrays import Array, Box
 
-BODY_CROP = (70, 140)
-SQUARE_CROP = (84, 84)
 HEAD_WINDOW_M = 0.45
 
 
@@ -17,12 +15,6 @@ def body_window(box: Box) -> Box:
 
 def square_window(x: float, y: float, side: float) -> Box:
     return (x - side / 2, y - side / 2, side, side)
-
-
-def overhead_window(box: Box) -> Box:
-    """Square, because stretching would bend the directions that are read from it."""
-    left, top, width, height = box
-    return square_window(left + width / 2, top + height / 2, 1.25 * max(width, height))
 
 
 def crop(picture: Array, window: Box, size: tuple[int, int]) -> Array:

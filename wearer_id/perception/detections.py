@@ -1,18 +1,16 @@
-"""What both detectors do to their pictures and their boxes."""
+"""What is done to the pictures that go into a detector, and to the people who come out."""
 
 from dataclasses import replace
 from itertools import combinations
 from math import dist
 
 import cv2
-import numpy as np
 
-from crossview_core.arrays import Array, Picture
+from crossview_core.arrays import Picture
 from crossview_core.people import Person
 
 CONFIDENT = 0.5
 """Each detector scales its scores so that this one separates people from doubts."""
-MIN_SIDE_PX = 2
 SAME_HEAD_M = 0.1
 
 
@@ -21,28 +19,17 @@ def resized(picture: Picture, scale: float, multiple: int = 1) -> Picture:
     width, height = (
         max(1, round(side * scale / multiple)) * multiple for side in picture.shape[1::-1]
     )
+    return scaled_to(picture, (width, height))
+
+
+def scaled_to(picture: Picture, size: tuple[int, int]) -> Picture:
+    width, height = size
     # Area averaging is quick only by a factor of two, and bilinear is faithful up to that.
     while picture.shape[1] >= 2 * width and picture.shape[0] >= 2 * height:
         picture = cv2.resize(picture, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     return (
         picture if picture.shape[1::-1] == (width, height) else cv2.resize(picture, (width, height))
     )
-
-
-def as_people(
-    boxes: Array, scores: Array, picture: Picture, confident: float, max_overlap: float
-) -> list[Person]:
-    """Best first, cut to the picture, without duplicates. `confident` becomes CONFIDENT."""
-    size = picture.shape[1::-1]
-    corners = boxes[:, :2].clip(0, size)
-    boxes = np.c_[corners, (boxes[:, :2] + boxes[:, 2:]).clip(0, size) - corners]
-    scores = np.interp(scores, (0, confident, 1), (0, CONFIDENT, 1))
-    kept = cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0, max_overlap)
-    return [
-        Person(tuple(boxes[index].tolist()), float(scores[index]))
-        for index in kept
-        if boxes[index, 2:].min() >= MIN_SIDE_PX
-    ]
 
 
 def own_heads(people: list[Person]) -> list[Person]:

@@ -1,90 +1,102 @@
-"""Loads the networks that a rig needs, and hands each view to the right ones."""
+"""The one way from pictures to people, whichever networks the settings name."""
 
 import logging
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from math import inf
+from typing import Any, TypeVar
 
 import torch
 from scipy.special import expit, logit
 
-from crossview_core.people import Person
-from crossview_core.rig import Camera, Rig
-from crossview_core.step import Shot
-from wearer_id.perception.crop_reader import OverheadReader, Reading, SideReader
+from crossview_core.limits import MAX_PEOPLE
+from wearer_id.perception.colours import clothing_colours
+from wearer_id.perception.detection import Detection, Search
+from wearer_id.perception.detections import own_heads
+from wearer_id.perception.loading import load_box_models, load_readers
+from wearer_id.perception.reading import Reading, Subjects, read_both_ways
+from wearer_id.perception.request import Request
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.segmenters import load_segmenter
-from wearer_id.perception.side_detector import SideDetector
 from wearer_id.perception.soft_mask import distinct
-from wearer_id.perception.top_detector import TopDetector
-from wearer_id.perception.top_network import TopNetwork
-from wearer_id.perception.weights import load_weights
 from wearer_id.settings import WearerSettings
 
 OPINION_WEIGHT, NEUTRAL_OPINION = 0.15, 1.0
 LEAST_SCORE = 0.2
-SOON_S = 0.25
+
+Input = TypeVar("Input")
 
 log = logging.getLogger("crossview")
 
 
 class Networks:
-    """Several threads may each give it another camera's shot."""
+    """Several threads may use it at once, each for other cameras."""
 
-    def __init__(self, settings: WearerSettings, cameras: Collection[Camera]) -> None:
-        runtime = Runtime.choose(settings.device, settings.plain, settings.cuda_graphs)
-        self.runtime, folder = runtime, settings.weights_folder
-        above, beside = ([c for c in cameras if (c.role == "top") == top] for top in (True, False))
-        self._top = self._side = None
-        if any(not camera.people for camera in above):
-            self._top = TopDetector(runtime, load_weights(TopNetwork(), "top_detector", folder))
-        if any(not camera.people for camera in beside):
-            self._side = SideDetector(runtime, settings.detector)
-        self._overhead_reader = OverheadReader(runtime, folder) if above else None
-        self._side_reader = SideReader(runtime, folder) if beside else None
-        self._segmenter = load_segmenter(settings.masks, runtime) if settings.masks else None
-        log.info("Running the networks on %s", runtime)
+    def __init__(self, settings: WearerSettings, detects: bool = True) -> None:
+        self.runtime = Runtime.choose(settings.device, settings.plain, settings.precision)
+        models = load_box_models(settings, self.runtime) if detects else {}
+        detections = {model: Detection(model) for model in models.values()}
+        self._detections = {above: detections[model] for above, model in models.items()}
+        self._readers = load_readers(settings, self.runtime)
+        self._segmenter = load_segmenter(settings.masks, self.runtime) if settings.masks else None
+        log.info("Running the networks on %s", self.runtime)
 
-    def reset(self, rig: Rig) -> None:
-        self._roles = {name: camera.role for name, camera in rig.cameras.items()}
-        self._last_looks: dict[str, tuple[float, bool]] = {}
-        if self._top:
-            self._top.reset()
-        if self._side:
-            self._side.reset({name: role for name, role in self._roles.items() if role != "top"})
+    def reset(self) -> None:
+        for detection in self._detections.values():
+            detection.reset()
 
     @torch.inference_mode()
-    def see(self, camera: str, shot: Shot) -> list[Reading]:
-        """The shot's own people, or else the detected ones, read. Given head directions stay."""
-        assert shot.picture is not None
-        if shot.people is None:
-            detector = self._top if self._roles[camera] == "top" else self._side
-            found = detector.detect(camera, shot.picture) if detector else []
-            readings = _distinct(_second_guessed(self._read(camera, shot, found)), shot.size)
+    def see(self, requests: Sequence[Request]) -> list[list[Reading]]:
+        """Each picture's people. The pictures share the networks' batches."""
+        searched = [request for request in requests if request.given is None]
+        found = iter(
+            _batched(
+                [self._detections[r.from_above] for r in searched],
+                [Search(r.camera, r.picture, r.expected) for r in searched],
+                Detection.detect,
+            )
+        )
+        people = [next(found)[:MAX_PEOPLE] if r.given is None else r.given for r in requests]
+        readings = _batched(
+            [(self._readers[r.from_above], r.mirrored is None) for r in requests],
+            [
+                Subjects(r.picture, some, r.from_above, bool(r.mirrored))
+                for r, some in zip(requests, people, strict=True)
+            ],
+            lambda way, pictures: (
+                read_both_ways(way[0], pictures) if way[1] else way[0].read(pictures)
+            ),
+        )
+        return list(map(self._finished, requests, readings))
+
+    def _finished(self, request: Request, readings: list[Reading]) -> list[Reading]:
+        picture = request.picture
+        if request.given is None:
+            readings = _distinct(_second_guessed(readings), picture.shape[1::-1])
         else:
             readings = [
                 read._replace(person=replace(read.person, head=given.head or read.person.head))
-                for read, given in zip(
-                    self._read(camera, shot, shot.people), shot.people, strict=True
-                )
+                for read, given in zip(readings, request.given, strict=True)
             ]
-        if not self._segmenter or not readings:
-            return readings
-        masks = self._segmenter.segment(shot.picture, [reading.person.box for reading in readings])
-        return [reading._replace(mask=mask) for reading, mask in zip(readings, masks, strict=True)]
+        masks = [reading.mask for reading in readings]
+        if self._segmenter and readings:
+            masks = self._segmenter.segment(picture, [reading.person.box for reading in readings])
+        people = [
+            replace(reading.person, colours=clothing_colours(picture, reading.person, mask))
+            for reading, mask in zip(readings, masks, strict=True)
+        ]
+        return list(map(Reading, own_heads(people), masks))
 
-    def _read(self, camera: str, shot: Shot, people: list[Person]) -> list[Reading]:
-        assert shot.picture is not None
-        if self._roles[camera] == "top":
-            assert self._overhead_reader
-            return self._overhead_reader.read(shot.picture, people)
-        assert self._side_reader
-        last_t, mirrored = self._last_looks.get(camera, (-inf, True))
-        self._last_looks[camera] = shot.t, not mirrored
-        # Tracks smooth the directions of detected people, so there the two tries can take turns.
-        if shot.t - last_t <= SOON_S and shot.people is None and not self.runtime.plain:
-            return self._side_reader.read(shot.picture, people, not mirrored)
-        return self._side_reader.read_with_care(shot.picture, people)
+
+def _batched(
+    workers: list[Any], inputs: list[Input], work: Callable[[Any, list[Input]], list[Any]]
+) -> list[Any]:
+    """The results in order, with one call for all inputs that have the same worker."""
+    batches = defaultdict(list)
+    for worker, item in zip(workers, inputs, strict=True):
+        batches[worker].append(item)
+    results = {worker: iter(work(worker, batch)) for worker, batch in batches.items()}
+    return [next(results[worker]) for worker in workers]
 
 
 def _distinct(readings: list[Reading], size: tuple[int, int]) -> list[Reading]:
@@ -95,13 +107,12 @@ def _distinct(readings: list[Reading], size: tuple[int, int]) -> list[Reading]:
 
 
 def _second_guessed(readings: list[Reading]) -> list[Reading]:
-    """The detector is quick but easily fooled from above; DINOv2 knows more of the world."""
     kept = []
     for reading in readings:
-        score = reading.person.score
         if reading.person_logit is not None:
             sway = OPINION_WEIGHT * (reading.person_logit - NEUTRAL_OPINION)
-            score = float(expit(logit(score) + sway))
-        if score > LEAST_SCORE:
-            kept.append(reading._replace(person=replace(reading.person, score=score)))
+            score = float(expit(logit(reading.person.score) + sway))
+            reading = reading._replace(person=replace(reading.person, score=score))
+        if reading.person.score > LEAST_SCORE:
+            kept.append(reading)
     return kept

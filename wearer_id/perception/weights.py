@@ -16,6 +16,10 @@ from wearer_id.perception.runtime import Network
 SHIPPED = Path(__file__).parents[1] / "weights"
 
 
+def holds(folder: Path, name: str) -> bool:
+    return (folder / f"{name}.safetensors").exists()
+
+
 def load_weights(network: Network, name: str, folder: Path | None = None) -> Network:
     return load_fitting(lambda _: network, name, folder)
 
@@ -27,8 +31,7 @@ def load_fitting(
 
     `build` sees the file's tensors first, so that it can choose a network of their size.
     """
-    file = f"{name}.safetensors"
-    path = folder / file if folder and (folder / file).exists() else SHIPPED / file
+    path = (folder if folder and holds(folder, name) else SHIPPED) / f"{name}.safetensors"
     try:
         tensors = load_file(path)
         network = build(tensors)

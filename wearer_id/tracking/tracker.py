@@ -36,7 +36,7 @@ class Tracker:
         self._role, self._trusting, self._flow = role, trusting, Flow(role)
         self._tracks: list[Track] = []
         self._numbers = count(1)
-        self.t = self._detected_at = -1e9
+        self.t = self.detected_at = -1e9
         self._detection_gap_s = 0.0
         self._size = (0, 0)
         self._pan = self._pan_when_detected = 0.0
@@ -88,7 +88,7 @@ class Tracker:
     def correct(self, people: list[Person], masks: Sequence[SoftMask] = ()) -> None:
         """Takes in the detections of the shot that it was last advanced to."""
         t, first_frame = self.t, not self._tracks
-        self._detection_gap_s, self._detected_at = t - self._detected_at, t
+        self._detection_gap_s, self.detected_at = t - self.detected_at, t
         self._pan_when_detected = self._pan
         matches = self._match(people, t)
         for index, (person, mask) in enumerate(zip_longest(people, masks)):
@@ -121,6 +121,10 @@ class Tracker:
                 lost = replace(person, score=COASTING_SCORE, mask=None) if track.missed else None
                 people.append((lost, None) if lost else (person, track.mask))
         return people
+
+    def expected_boxes(self) -> Array:
+        """Of everybody who is remembered, shown or not."""
+        return as_boxes([track.box for track in self._tracks])
 
     def _is_recent(self, track: Track, t: float) -> bool:
         return not track.missed or t - track.seen_at <= COAST_S + min(

@@ -1,21 +1,18 @@
-"""Detects, tracks and reads the people of every view."""
+"""Follows the people of every view: the networks see key frames, and trackers the rest."""
 
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from crossview_core.inputs.clocks import RESTART_S
-from crossview_core.limits import MAX_PEOPLE
 from crossview_core.people import View
 from crossview_core.rig import ROLES_BY_RANK, Camera, Rig
 from crossview_core.step import Shot, Step
-from wearer_id.perception.colours import clothing_colours
-from wearer_id.perception.detections import own_heads
+from wearer_id.perception.request import Request
 from wearer_id.perception.soft_mask import with_masks
 from wearer_id.settings import WearerSettings
 from wearer_id.tracking.key_frames import KeyFrames
@@ -26,22 +23,29 @@ if TYPE_CHECKING:
     from wearer_id.tracking.camera_threads import CameraThreads
 
 STEPS_AT_ONCE = 4
+SOON_S = 0.25
+
+Views = dict[str, View]
 
 
 class Perception:
     def __init__(self, rig: Rig, settings: WearerSettings, live: bool = False) -> None:
-        self._rig, self._live = rig, live
+        self._rig, self._live, self._plain = rig, live, settings.plain
         self._interval_s = 0 if settings.plain else settings.key_interval_s
         self._networks: Networks | None = None
         self._threads: CameraThreads | None = None
+        self.batches_cameras = False
+        """A GPU does best with all cameras in one batch, and a CPU with a camera to each core."""
         # A rig without pictures needs no torch, which takes seconds to load.
         if rig.has_pictures:
             from wearer_id.perception import networks
             from wearer_id.tracking import camera_threads
 
-            self._networks = networks.Networks(settings, rig.cameras.values())
+            detects = any(not camera.people for camera in rig.cameras.values())
+            self._networks = networks.Networks(settings, detects)
             if not settings.plain:
                 self._threads = camera_threads.CameraThreads(len(rig.cameras))
+                self.batches_cameras = self._networks.runtime.device.type != "cpu"
         self.reset()
 
     @classmethod
@@ -63,57 +67,73 @@ class Perception:
             for name, camera in self._rig.cameras.items()
         }
         self._key_frames = KeyFrames(self._rig.cameras, self._interval_s, self._live)
+        self._mirrored = dict.fromkeys(self._rig.cameras, False)
         if self._networks:
-            self._networks.reset(self._rig)
+            self._networks.reset()
 
-    def update(self, shots: dict[str, Shot]) -> dict[str, View]:
+    def update(self, shots: dict[str, Shot]) -> Views:
         if any(shot.t < self._trackers[name].t - RESTART_S for name, shot in shots.items()):
             self.reset()
         started = time.monotonic()
         # A lone picture gets every core.
-        finishers = self._start(shots, self._threads if len(shots) > 1 else None)
-        views = {name: finish() for name, finish in finishers.items()}
+        views = self._start(shots, self._threads if len(shots) > 1 else None)()
         self._key_frames.note_step(time.monotonic() - started)
         return views
 
-    def stream(self, steps: Iterable[Step]) -> Iterator[tuple[Step, dict[str, View]]]:
+    def stream(self, steps: Iterable[Step]) -> Iterator[tuple[Step, Views]]:
         """As `update`, for steps in order. No camera waits for a slower one, or for the caller."""
         started = ((step, self._start(step.shots, self._threads)) for step in steps)
         ahead = deque(islice(started, STEPS_AT_ONCE if self._threads else 1))
         while ahead:
-            step, finishers = ahead.popleft()
-            yield step, {name: finish() for name, finish in finishers.items()}
+            step, finish = ahead.popleft()
+            yield step, finish()
             ahead.extend(islice(started, 1))
 
     def _start(
         self, shots: dict[str, Shot], threads: "CameraThreads | None"
-    ) -> dict[str, Callable[[], View]]:
+    ) -> Callable[[], Views]:
+        """Returns how to wait for the views."""
         allowed = self._key_frames.allowed({n: s.t for n, s in shots.items() if s.people is None})
-        finishers: dict[str, Callable[[], View]] = {}
-        for name, shot in shots.items():
-            finishers[name] = work = partial(self._step, name, shot, name in allowed)
-            if threads:
-                finishers[name] = threads.start(list(self._trackers).index(name), work).result
-        return finishers
+        groups = {list(self._trackers).index(name): {name: shot} for name, shot in shots.items()}
+        finishers: list[Callable[[], Views]] = []
+        for thread, group in ({0: shots} if self.batches_cameras else groups).items():
+            work = partial(self._step, group, allowed)
+            finishers.append(threads.start(thread, work).result if threads else work)
+        return lambda: {name: view for finish in finishers for name, view in finish().items()}
 
-    def _step(self, name: str, shot: Shot, allowed: bool) -> View:
-        tracker = self._trackers[name]
-        tracker.advance(shot)
-        given = shot.people is not None
-        if given or (allowed and self._key_frames.take(name, shot.t, tracker.outrun)):
-            self._correct(name, shot)
-        role = self._rig.cameras[name].role
-        people = with_masks(tracker.people(), shot.size, role != "top" and not given)
+    def _step(self, shots: dict[str, Shot], allowed: list[str]) -> Views:
+        requests = []
+        for name, shot in shots.items():
+            tracker = self._trackers[name]
+            tracker.advance(shot)
+            if shot.picture is None:
+                tracker.correct(shot.people or [])
+            elif shot.people is not None or (
+                name in allowed and self._key_frames.take(name, shot.t, tracker.outrun)
+            ):
+                requests.append(self._request(name, shot))
+        seen = self._networks.see(requests) if self._networks and requests else []
+        for request, found in zip(requests, seen, strict=True):
+            self._trackers[request.camera].correct(
+                [r.person for r in found], [r.mask for r in found]
+            )
+        return {name: self._view(name, shot) for name, shot in shots.items()}
+
+    def _request(self, name: str, shot: Shot) -> Request:
+        assert shot.picture is not None
+        tracker, self._mirrored[name] = self._trackers[name], not self._mirrored[name]
+        # Tracks smooth the directions of detected people, so there the two ways can take turns.
+        by_turns = (
+            shot.t - tracker.detected_at <= SOON_S and shot.people is None and not self._plain
+        )
+        above, mirrored = self._rig.cameras[name].role == "top", self._mirrored[name]
+        expected = tracker.expected_boxes()
+        return Request(
+            name, shot.picture, above, shot.people, expected, mirrored if by_turns else None
+        )
+
+    def _view(self, name: str, shot: Shot) -> View:
+        tracker, role = self._trackers[name], self._rig.cameras[name].role
+        people = with_masks(tracker.people(), shot.size, role != "top" and shot.people is None)
         pan = shot.pan if shot.picture is None else tracker.pan
         return View(role, shot.t, shot.size, people, shot.optics, pan)
-
-    def _correct(self, name: str, shot: Shot) -> None:
-        if shot.picture is None or not self._networks:
-            self._trackers[name].correct(shot.people or [])
-            return
-        found = self._networks.see(name, shot)[:MAX_PEOPLE]
-        people = [
-            replace(person, colours=clothing_colours(shot.picture, person, mask))
-            for person, mask, _ in found
-        ]
-        self._trackers[name].correct(own_heads(people), [reading.mask for reading in found])

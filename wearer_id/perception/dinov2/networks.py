@@ -9,9 +9,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from wearer_id.perception.backbone import FEATURES, PATCH, Adapter
-from wearer_id.perception.crops import BODY_CROP, SQUARE_CROP
+from wearer_id.perception.dinov2.backbone import FEATURES, PATCH, Adapter
 
+BODY_CROP, SQUARE_CROP = (70, 140), (84, 84)
 WIDTH = 128
 
 

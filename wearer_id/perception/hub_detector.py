@@ -1,6 +1,6 @@
-"""Finds people in body and fixed views with a pretrained detector."""
+"""An object detector from transformers, such as DETR."""
 
-from collections.abc import Mapping
+from math import inf
 from types import SimpleNamespace
 from typing import Any
 
@@ -9,26 +9,21 @@ import torch
 from timm.models import FeatureListNet
 from torch import Tensor, nn
 
-from crossview_core.arrays import Picture
+from crossview_core.arrays import Array, Picture
 from crossview_core.errors import InputError
-from crossview_core.people import Person
-from crossview_core.rig import Role
-from wearer_id.perception.detections import as_people, resized
-from wearer_id.perception.focus import Focus, Look
+from wearer_id.perception.box_model import Traits
 from wearer_id.perception.folding import fold_batch_norms
 from wearer_id.perception.int8.resnet import Int8ResNet
 from wearer_id.perception.int8.sample import sample_picture
 from wearer_id.perception.runtime import IMAGENET_MEAN, IMAGENET_STD, Runtime
 from wearer_id.perception.weights import from_hub
 
-CPU_PIXELS = 704 * 384
-FULL_PIXELS = 1066 * 600
-LEAST_PIXELS = 416 * 224
-DOUBTFUL, CONFIDENT = 0.6, 0.93
-MAX_OVERLAP = 0.6
+LEAST_SCORE = 0.2
 
 
-class SideDetector:
+class HubDetector:
+    traits = Traits(56, inf, most_pixels=1066 * 600, multiple=32, doubtful=0.6, confident=0.93)
+
     def __init__(self, runtime: Runtime, name: str) -> None:
         from transformers import AutoImageProcessor, AutoModelForObjectDetection
 
@@ -47,35 +42,23 @@ class SideDetector:
         normalises = self._processor.do_normalize
         self._mean = tuple(self._processor.image_mean or IMAGENET_MEAN) if normalises else (0, 0, 0)
         self._std = tuple(self._processor.image_std or IMAGENET_STD) if normalises else (1, 1, 1)
-        # Only DETR is known to stand 8 bits, and to run without a word from the host.
-        is_detr = model.config.model_type == "detr"
-        if is_detr and runtime.int8:
+        # Only DETR is known to keep its accuracy in 8 bits.
+        if model.config.model_type == "detr" and runtime.int8:
             _quantise(model, runtime.upload([sample_picture()], self._mean, self._std))
-        self._run = runtime.stage(self._forward, replayable=is_detr)
-        self._thrifty = runtime.device.type == "cpu" and not runtime.plain
-        self._multiple = 2 if runtime.plain else 32 if self._thrifty else 64
-        self._focus: dict[str, Focus] = {}
+        self._run = runtime.stage(self._forward)
 
-    def reset(self, roles: Mapping[str, Role]) -> None:
-        focused = {} if self._runtime.plain else roles
-        self._focus = {name: Focus(role, self._thrifty) for name, role in focused.items()}
+    def find(self, pictures: list[Picture]) -> list[Array]:
+        return [self._find(picture) for picture in pictures]
 
-    def detect(self, camera: str, picture: Picture) -> list[Person]:
-        scale = np.sqrt((CPU_PIXELS if self._thrifty else FULL_PIXELS) / picture[..., 0].size)
-        focus = self._focus.get(camera)
-        look = focus.look(picture.shape[1::-1], scale) if focus else Look()
-        part = picture[look.rows, look.columns]
-        scale = max(scale * look.zoom, np.sqrt(LEAST_PIXELS / part[..., 0].size))
-        logits, places = self._run(resized(part, scale, self._multiple)[None])
+    def _find(self, picture: Picture) -> Array:
+        logits, places = self._run(picture[None])
         outputs = SimpleNamespace(logits=torch.tensor(logits), pred_boxes=torch.tensor(places))
-        [found] = self._processor.post_process_object_detection(outputs, DOUBTFUL, [part.shape[:2]])
+        [found] = self._processor.post_process_object_detection(
+            outputs, LEAST_SCORE, [picture.shape[:2]]
+        )
         wanted = found["labels"] == self._person
         corners, scores = found["boxes"][wanted].numpy(), found["scores"][wanted].numpy()
-        origin = (look.columns.start, look.rows.start)
-        boxes = np.c_[corners[:, :2] + origin, corners[:, 2:] - corners[:, :2]]
-        if focus:
-            focus.note(boxes[scores > CONFIDENT])
-        return as_people(boxes, scores, picture, CONFIDENT, MAX_OVERLAP)
+        return np.c_[corners[:, :2], corners[:, 2:] - corners[:, :2], scores]
 
     def _forward(self, pictures: Tensor) -> tuple[Tensor, Tensor]:
         normalised = self._runtime.normalised(pictures, self._mean, self._std)

@@ -11,7 +11,8 @@ from crossview_core.arrays import Array, Box, Picture
 from crossview_lab.simulation.assets import Assets
 from crossview_lab.training.backgrounds import Backgrounds
 from crossview_lab.training.canvas import degrade, paste, placement
-from crossview_lab.training.cutouts import Cutout, CutoutStudio
+from crossview_lab.training.cutout import Cutout
+from crossview_lab.training.studio import Studio
 from wearer_id.perception.crops import HEAD_WINDOW_M
 
 PICTURES_PER_CUTOUT = 2
@@ -30,8 +31,8 @@ class SideLabel:
 
 class SidePictures:
     def __init__(self, assets: Assets, rng: Generator) -> None:
-        self._studio = CutoutStudio(assets, rng)
-        self._recent = deque((self._studio.person_from_side() for _ in range(8)), maxlen=200)
+        self._studio = Studio(assets, rng)
+        self._recent = deque((self._render() for _ in range(8)), maxlen=200)
         self._backgrounds = Backgrounds(assets)
         self._rng = rng
         self._made, self._close_up = 0, False
@@ -41,9 +42,12 @@ class SidePictures:
             self._made += 1
             if self._made % PICTURES_PER_CUTOUT == 0:
                 self._close_up = self._rng.random() < CLOSE_UP_SHARE
-                self._recent.append(self._studio.person_from_side(self._close_up))
+                self._recent.append(self._render(self._close_up))
             if sample := self._attempt(mirror=self._made % 2 == 1):
                 return sample
+
+    def _render(self, close_up: bool = False) -> Cutout:
+        return self._studio.from_side(self._studio.dressed(), close_up)
 
     def _attempt(self, mirror: bool) -> tuple[Picture, SideLabel] | None:
         """None if too little of the person ended up in sight."""
@@ -64,13 +68,13 @@ class SidePictures:
             crown[1] = -rng.uniform(0, 0.15) * tall * shown
         # Wide lenses stretch people at the picture's edge.
         stretch = np.exp(abs(rng.normal(0, 0.15)) - 0.06) * (-1 if mirror else 1)
-        transform = placement(person.head * (1, 0), crown, scale, rng.normal(0, 4), stretch)
+        transform = placement(person.marks.head * (1, 0), crown, scale, rng.normal(0, 4), stretch)
 
         canvas = self._backgrounds.draw(size, rng)
         for _ in range(rng.choice(3, p=(0.5, 0.35, 0.15))):
             self._paste_bystander(canvas, crown, tall, rng.uniform(0.45, 1))
         rgba = self._with_print(person) if rng.random() < 0.35 else person.rgba
-        whole = paste(canvas, rgba, transform) > 127
+        whole = _pasted(canvas, rgba, transform)
         mask = whole
         if rng.random() < 0.3:
             mask = whole & ~self._paste_bystander(canvas, crown, tall, rng.uniform(1, 1.7))
@@ -91,11 +95,11 @@ class SidePictures:
                 width + 2 * (width // 3),
             )
             width = min(width, size[0] - left)
-        window = HEAD_WINDOW_M * person.pixels_per_m * scale
-        head = np.append(transform @ np.append(person.head, 1), window)
+        window = HEAD_WINDOW_M * person.marks.pixels_per_m * scale
+        head = np.append(transform @ np.append(person.marks.head, 1), window)
         sign = np.sign(stretch)
         label = SideLabel(
-            (left, top, width, height), mask, head, sign * person.head_deg, sign * person.torso_deg
+            (left, top, width, height), mask, head, *sign * np.angle(person.marks.yaws, deg=True)
         )
         picture = degrade(canvas, rng, coarse_share=0.05)
         if rng.random() < 0.08:
@@ -109,8 +113,8 @@ class SidePictures:
     def _with_print(self, person: Cutout) -> Array:
         """Real clothes carry stripes, logos and creases, which are not the person's edge."""
         rng, rgba = self._rng, person.rgba.copy()
-        collar = int(person.head[1] + 0.16 * person.pixels_per_m)
-        clothes = rgba[collar : collar + int(rng.uniform(0.3, 1.4) * person.pixels_per_m)]
+        collar = int(person.marks.head[1] + 0.16 * person.marks.pixels_per_m)
+        clothes = rgba[collar : collar + int(rng.uniform(0.3, 1.4) * person.marks.pixels_per_m)]
         if clothes.size:
             pattern = self._backgrounds.draw((clothes.shape[1], clothes.shape[0]), rng)
             change = (pattern - pattern.mean(axis=(0, 1))) * rng.uniform(0.3, 1.3)
@@ -123,5 +127,12 @@ class SidePictures:
         aside = rng.choice([-1, 1]) * rng.uniform(0.08, 0.35) * max(ratio, 0.8)
         lower = rng.normal(0, 0.05) if rng.random() < 0.7 else (ratio - 0.95) * rng.uniform(0, 1)
         spot = crown + tall * np.array([aside, lower])
-        transform = placement(other.head * (1, 0), spot, ratio * tall / len(other.rgba))
-        return paste(canvas, other.rgba, transform) > 127
+        transform = placement(other.marks.head * (1, 0), spot, ratio * tall / len(other.rgba))
+        return _pasted(canvas, other.rgba, transform)
+
+
+def _pasted(canvas: Picture, rgba: Array, transform: Array) -> Array:
+    """Returns the pixels that it covers."""
+    covered, (area, coverage) = np.zeros(canvas.shape[:2], bool), paste(canvas, rgba, transform)
+    covered[area] = coverage > 127
+    return covered

@@ -1,0 +1,1 @@
+"""Larger models that label real pictures for the shipped networks to learn from."""

@@ -1,0 +1,1 @@
+"""The shipped networks. They need only torch, which keeps the start quick."""
