@@ -7,11 +7,13 @@ from typing import Any
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from crossview_core.inputs.video_packets import packet_definitions
+
 
 @cache
 def typestore() -> Typestore:
     store = get_typestore(Stores.ROS2_JAZZY)
-    types: dict[str, Any] = {}
+    types = packet_definitions()
     for file in (Path(__file__).parent / "msg").glob("*.msg"):
         types |= get_types_from_msg(file.read_text(), f"crossview/msg/{file.stem}")
     store.register(types)

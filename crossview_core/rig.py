@@ -1,21 +1,24 @@
 """The rig file: which cameras there are, and where their pictures come from."""
 
+import re
 import reprlib
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.error import MarkedYAMLError
 
-from crossview_core.errors import InputError, first_line
+from crossview_core.errors import InputError, first_line, without_secrets
 from crossview_core.limits import MAX_CAMERAS, MAX_RIG_BYTES, MAX_SIDE_PX
 
 Role = Literal["top", "fixed", "body"]
 Sync = Literal["newest", "strict"]
 Side = Annotated[int, Field(gt=0, le=MAX_SIDE_PX)]
 ROLES_BY_RANK: tuple[Role, ...] = ("top", "fixed", "body")
+TRANSPORTS = "compressed|ffmpeg|foxglove|h264|h265"
+"""What image_transport and camera drivers add to a raw topic's name."""
 
 
 class _Section(BaseModel):
@@ -30,7 +33,14 @@ class _Section(BaseModel):
         for key in values:
             if key not in known:
                 guess = "".join(f" ('{k}'?)" for k in get_close_matches(str(key).lower(), known, 1))
-                raise ValueError(f"unknown key '{key}'{guess}; the keys are {', '.join(known)}")
+                # YAML splits an address at a comma, and the rest of its password becomes a key.
+                shown = re.sub(".*@", "***@", str(key))
+                raise ValueError(f"unknown key '{shown}'{guess}; the keys are {', '.join(known)}")
+            if isinstance(values[key], str) and "://" in values[key]:
+                raise ValueError(
+                    f"'{key}' holds an address, and streams cannot be read; record it to a file, "
+                    "or publish it as a topic"
+                )
         return values
 
 
@@ -45,8 +55,20 @@ class Camera(_Section):
     camera_info: str | None = None
     """A calibration file, or a topic."""
     offset_s: float = 0.0
+    rotate: Literal[0, 90, 180, 270] = 0
+    """Degrees clockwise that right its pictures."""
+    mirror: bool = False
+    """Whether left and right are then swapped."""
     remote: bool = False
     """Live, a perception node beside it sends its people."""
+
+    @field_validator("role", "lens", "rotate", mode="before")
+    @classmethod
+    def _as_meant(cls, value: Any) -> Any:
+        """Capitals, a number in quotes, and a turn counter-clockwise."""
+        if isinstance(value, str):
+            value = int(value) if re.fullmatch(r"-?\d{1,3}", value) else value.lower()
+        return value % 360 if isinstance(value, int) else value
 
     @model_validator(mode="after")
     def _require_a_source(self) -> "Camera":
@@ -68,11 +90,16 @@ class Camera(_Section):
         return Path(info) if info and info.lower().endswith((".yaml", ".yml")) else None
 
     @property
+    def is_rectified(self) -> bool:
+        """By ROS's naming, such as image_rect_color."""
+        return bool(re.search("(?<![a-z])(rect|rectified|undistorted)(?![a-z])", self.topic or ""))
+
+    @property
     def info_topic(self) -> str | None:
         """As given, or else the image topic's sibling."""
         if self.camera_info or not self.topic:
             return None if self.calibration_file else self.camera_info
-        parent, slash, _ = self.topic.removesuffix("/compressed").rpartition("/")
+        parent, slash, _ = re.sub(f"/({TRANSPORTS})$", "", self.topic).rpartition("/")
         return f"{parent}{slash}camera_info"
 
 
@@ -123,6 +150,12 @@ def load_rig(path: Path) -> Rig:
     return rig.model_copy(update={"cameras": cameras})
 
 
+class _Shortened(reprlib.Repr):
+    def repr_str(self, x: str, level: int) -> str:
+        """A password must go first, as a shortened address no longer shows where it is."""
+        return super().repr_str(without_secrets(x), level)
+
+
 def checked_rig(document: object, source: object) -> Rig:
     try:
         return Rig.model_validate(document)
@@ -133,5 +166,6 @@ def checked_rig(document: object, source: object) -> Rig:
         if problem["type"] == "missing" and problem["loc"][-1] == "role":
             cause += "; it is top, fixed or body"
         elif not isinstance(problem["input"], dict | None):
-            cause += f" (found {reprlib.repr(problem['input'])[:60]})"
+            shown = _Shortened().repr(problem["input"])[:60]
+            cause += f" (found {shown})"
         raise InputError(f"{source}: {place}: {cause}") from error

@@ -12,6 +12,7 @@ from PIL import Image, ImageOps
 from crossview_core.arrays import Box, Picture
 from crossview_core.errors import InputError, first_line
 from crossview_core.inputs.files import image_files, read_image
+from crossview_core.inputs.people_columns import PERSON_NAMES
 from crossview_core.inputs.people_file import PeopleFile
 from crossview_core.results import Record
 
@@ -20,7 +21,6 @@ FORMS = (
     "a Pascal VOC folder with Annotations/ and JPEGImages/, "
     "or a MOTChallenge folder with img1/ and gt/gt.txt"
 )
-PERSON_NAMES = {"person", "people", "pedestrian", "human"}
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from crossview_core.errors import InputError
+from crossview_core.errors import InputError, without_secrets
 from crossview_lab.commands import making, measuring, timing
 from crossview_tools.commands import evaluating, rigging, running
 
@@ -40,7 +40,7 @@ def main() -> None:
     try:
         app()
     except (InputError, OSError) as error:
-        sys.exit(f"error: {error}")
+        sys.exit(f"error: {without_secrets(str(error))}")
 
 
 class _Stderr(logging.Handler):

@@ -197,7 +197,7 @@ def test_people_files_as_people_save_them(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "line", ["0,1,1,1,1,1", "1,2,1,1,0,1", "1,2,nan,1,1,1", "1;2;1,5;1;1;1", "1,1,5,5,5,5"]
+    "line", ["0,1,1,1,1,1", "1,2,nan,1,1,1", "1;2;1.000,5;1;1;1", "1,1,5,5,5,5"]
 )
 def test_a_bad_people_line_is_named(tmp_path, line):
     (tmp_path / "p.txt").write_text(f"1,1,1,1,1,1\n{line}\n")

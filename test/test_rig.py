@@ -39,3 +39,9 @@ def test_a_wrong_rig_gives_one_helpful_line(tmp_path, text, expected):
         load_rig(tmp_path / "rig.yaml")
     assert "\n" not in str(error.value)
     assert [part for part in expected if part not in str(error.value)] == []
+
+
+def test_capitals_quotes_and_a_turn_the_other_way_are_read_as_meant(tmp_path):
+    (tmp_path / "rig.yaml").write_text("cameras: {a: {role: Body, topic: a, rotate: '-90'}}")
+    camera = load_rig(tmp_path / "rig.yaml").cameras["a"]
+    assert (camera.role, camera.rotate) == ("body", 270)

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,8 +12,10 @@ from mcap.reader import NonSeekingReader, make_reader
 from natsort import natsorted
 from rosbags.highlevel import AnyReader
 from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys.store import Typestore
 
 from crossview_core.errors import InputError, first_line
+from crossview_core.inputs.video_packets import packet_definitions
 
 SUFFIXES = (".bag", ".mcap", ".db3")
 
@@ -86,7 +88,7 @@ class _Rosbag:
     readable_to_ns = 0
 
     def __init__(self, path: Path) -> None:
-        self._open = partial(AnyReader, [path], default_typestore=get_typestore(Stores.LATEST))
+        self._open = partial(AnyReader, [path], default_typestore=_with_packets(Stores.LATEST))
         with self._open() as reader:
             self.topics = {n: Topic(t.msgtype or "", t.msgcount) for n, t in reader.topics.items()}
 
@@ -124,8 +126,8 @@ class _McapFile:
 
     def messages(self, topics: Collection[str]) -> Iterator[Recorded]:
         decoders = {
-            "ros1": get_typestore(Stores.ROS1_NOETIC).deserialize_ros1,
-            "cdr": get_typestore(Stores.LATEST).deserialize_cdr,
+            "ros1": _with_packets(Stores.ROS1_NOETIC).deserialize_ros1,
+            "cdr": _with_packets(Stores.LATEST).deserialize_cdr,
         }
         for schema, channel, record in self._read(topics):
             message = decoders[channel.message_encoding](record.data, _ros2_name(schema.name))
@@ -154,6 +156,13 @@ def _readers(path: Path) -> list[_Rosbag | _McapFile]:
     if not any(reader.topics for reader in readers):
         raise ValueError("it holds no readable message")
     return readers
+
+
+@cache
+def _with_packets(kind: Stores) -> Typestore:
+    store = get_typestore(kind)
+    store.register(packet_definitions())
+    return store
 
 
 def _parts(folder: Path) -> list[Path]:

@@ -18,6 +18,7 @@ from crossview_core.inputs.image_messages import (
     stamp_seconds,
 )
 from crossview_core.inputs.source import PictureSource, TimedPicture
+from crossview_core.inputs.video_packets import PacketDecoder
 from crossview_core.optics import Optics
 from crossview_core.rig import Rig
 
@@ -65,7 +66,7 @@ def _topic(bag: Bag, name: str, rig: Rig) -> str:
 def _stamped(bag: Bag, camera: str, topic: str) -> Iterator[_Stamped]:
     """Where the camera's clock was reset or stepped, time goes on by the recorder's."""
     last, shift, warned = None, 0.0, False
-    for _, time_ns, message in bag.messages([topic]):
+    for time_ns, message in _decoded(bag, topic):
         arrival = time_ns * 1e-9
         t = (stamp_seconds(message.header.stamp) or arrival) + shift
         if last:
@@ -83,6 +84,13 @@ def _stamped(bag: Bag, camera: str, topic: str) -> Iterator[_Stamped]:
         yield last
 
 
+def _decoded(bag: Bag, topic: str) -> Iterator[tuple[int, Any]]:
+    decoder, time_ns = PacketDecoder(), 0
+    for _, time_ns, message in bag.messages([topic]):
+        yield from ((time_ns, picture) for picture in decoder.push(message))
+    yield from ((time_ns, picture) for picture in decoder.flush())
+
+
 def _pictures(stream: Iterator[_Stamped], shift: float) -> Iterator[TimedPicture]:
     for t, _, message in stream:
         yield t + shift, partial(message_picture, message)
@@ -91,7 +99,13 @@ def _pictures(stream: Iterator[_Stamped], shift: float) -> Iterator[TimedPicture
 def _optics(bag: Bag, name: str, rig: Rig) -> Optics | None:
     camera = rig.cameras[name]
     if topic := bag.find(camera.info_topic, [INFO_TYPE]):
-        return next((Optics.from_message(name, r.message) for r in bag.messages([topic])), None)
+        return next(
+            (
+                Optics.from_message(name, r.message, camera.is_rectified)
+                for r in bag.messages([topic])
+            ),
+            None,
+        )
     if camera.camera_info and not camera.calibration_file:
         raise InputError(f"camera '{name}': {bag.path} has no camera_info on {camera.camera_info}")
     return None

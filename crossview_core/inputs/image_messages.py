@@ -1,6 +1,7 @@
 """Reads ROS image messages, whether they come from rclpy or from a bag."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Collection
 from io import BytesIO
 from types import SimpleNamespace
 from typing import Any
@@ -13,9 +14,11 @@ from rosbags.image.image import to_cvtype
 
 from crossview_core.arrays import Picture
 from crossview_core.errors import InputError
+from crossview_core.inputs.video_packets import PACKET_TYPES, DecodedPacket
 from crossview_core.limits import check_picture_size
 
-IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+STILL_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+IMAGE_TYPES = (*STILL_TYPES, *PACKET_TYPES)
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 UNNAMED = {"8UC1": "mono8", "8UC3": "bgr8", "8UC4": "bgra8"}
 """What cv_bridge calls OpenCV's own pictures."""
@@ -26,7 +29,9 @@ def stamp_seconds(stamp: Any) -> float:
     return float(stamp.sec + stamp.nanosec * 1e-9)
 
 
-def absent_topic(camera: str, topic: str | None, image_topics: Iterable[str]) -> str:
+def absent_topic(camera: str, topic: str | None, image_topics: Collection[str]) -> str:
+    if topic in image_topics:
+        return f"camera '{camera}': {topic} has a publisher, but no pictures arrive from it"
     known = ", ".join(sorted(image_topics))
     advice = f"the image topics are {known}" if known else "there is no image topic at all"
     cause = f"no pictures on {topic}" if topic else "the rig gives it no 'topic'"
@@ -34,17 +39,19 @@ def absent_topic(camera: str, topic: str | None, image_topics: Iterable[str]) ->
 
 
 def message_picture(message: Any) -> Picture:
+    if isinstance(message, DecodedPacket):
+        return message.picture()
     if hasattr(message, "format"):
         if "compressedDepth" in message.format:
             raise InputError("compressedDepth holds no picture; use the colour topic")
-        return decode_picture(message.data, f"a '{message.format[:40]}' message")
+        return decode_picture(message.data, f"a '{message.format[:40]}' message", message.format)
     check_picture_size(message.width, message.height, "a picture")
     try:
         return np.ascontiguousarray(_raw_picture(message))
     except (ImageError, cv2.error) as error:
         raise InputError(
             f"cannot read the encoding '{message.encoding[:40]}'; "
-            "use rgb8, bgr8, mono8, yuyv or JPEG"
+            "use rgb8, bgr8, mono8, yuyv, JPEG or H.264"
         ) from error
     except (TypeError, ValueError) as error:
         raise InputError(
@@ -53,18 +60,26 @@ def message_picture(message: Any) -> Picture:
         ) from error
 
 
-def decode_picture(data: Any, source: str) -> Picture:
+def decode_picture(data: Any, source: str, stated: str = "") -> Picture:
+    """`stated` is a message's format, such as 'bayer_rggb8; png compressed'."""
     try:
         # The header alone, as a small file can unpack to an enormous picture.
         check_picture_size(*Image.open(BytesIO(data)).size, source)
-        picture = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR)
+        picture = cv2.imdecode(
+            np.frombuffer(data, np.uint8), cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+        )
     except Image.DecompressionBombError as error:
         raise InputError(f"{source} is far too large a picture; scale it down") from error
     except OSError:
         picture = None
-    if picture is None:
+    if picture is None or picture.dtype not in (np.uint8, np.uint16):
         raise InputError(f"{source} is not a readable JPEG or PNG picture")
-    return cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)
+    # The encoder takes channels as they come, so they come back in the order that it was given.
+    if picture.ndim == 3:
+        layout = "rgb" if re.search(r"compressed\s+rgb", stated) else "bgr"
+    else:
+        layout = next(iter(re.findall("bayer_[rgb]{4}", stated)), "mono")
+    return _as_rgb(picture, f"{layout}{8 * picture.itemsize}", picture.shape[1::-1])
 
 
 def jpeg_bytes(picture: Picture, quality: int) -> Any:
@@ -85,9 +100,14 @@ def _raw_picture(message: Any) -> Picture:
     pixels = np.ascontiguousarray(pixels[:, :row_bytes])
     if encoding in PLANAR:
         return cv2.cvtColor(pixels, PLANAR[encoding])
-    fields = {key: getattr(message, key) for key in ("height", "width", "is_bigendian")}
-    image: Any = SimpleNamespace(**fields, encoding=encoding, data=pixels)
-    if depth_bits == 8:
+    return _as_rgb(pixels, encoding, (message.width, message.height), message.is_bigendian)
+
+
+def _as_rgb(pixels: Any, encoding: str, size: tuple[int, int], big_endian: int = 0) -> Picture:
+    image: Any = SimpleNamespace(
+        width=size[0], height=size[1], is_bigendian=big_endian, encoding=encoding, data=pixels
+    )
+    if to_cvtype(encoding)[0] == 8:
         return image_to_cvimage(image, "rgb8")
     # Sensors fill 10, 12 or 14 of the 16 bits.
     deep: Picture = image_to_cvimage(image, "rgb16")

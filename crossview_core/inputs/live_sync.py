@@ -67,11 +67,14 @@ class LiveSync(Generic[Message]):
     def __init__(self, rig: Rig) -> None:
         self._rig = rig
         self.feeds: dict[str, Feed[Message]] = {name: Feed() for name in rig.ranked}
+        self.clock_corrections: dict[str, float] = {}
+        """Seconds to add to the times of cameras whose clocks have drifted."""
         self.lock = Lock()
         self._last_t: float | None = None
 
     def push(self, camera: str, stamp: float, message: Message, now: float) -> None:
-        t, feed = stamp + self._rig.cameras[camera].offset_s, self.feeds[camera]
+        offset_s = self._rig.cameras[camera].offset_s + self.clock_corrections.get(camera, 0)
+        t, feed = stamp + offset_s, self.feeds[camera]
         with self.lock:
             feed.received += 1
             if feed.times and t < feed.times[-1][0] - RESTART_S:

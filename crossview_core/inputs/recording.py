@@ -2,7 +2,7 @@
 
 import logging
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from difflib import get_close_matches
@@ -16,6 +16,7 @@ from crossview_core.inputs.bags import open_bag
 from crossview_core.inputs.files import frame_period, open_pictures
 from crossview_core.inputs.pairing import in_step
 from crossview_core.inputs.people_file import PeopleFile
+from crossview_core.inputs.righting import righted_frame
 from crossview_core.inputs.source import PictureSource
 from crossview_core.optics import Optics
 from crossview_core.rig import Rig, load_rig
@@ -40,35 +41,56 @@ class Recording:
         from_bag, self.epoch_s = open_bag(Bag(path), self.rig) if bag else ({}, 0.0)
         """The stamp that times count from."""
         opened = {name: self._open(name, from_bag.get(name)) for name in self.rig.cameras}
-        self.streams = {name: frames for name, (frames, _) in opened.items()}
+        self.clock_corrections = dict.fromkeys(self.rig.cameras, 0.0)
+        """Seconds that are added to each camera's times. The caller may change them at any step."""
+        self.streams: dict[str, Iterator[Frame]] = {
+            name: map(partial(righted_frame, self.rig.cameras[name]), frames)
+            for name, (frames, _) in opened.items()
+        }
         self.step_count = opened[self.rig.ranked[0]][1]
 
     def steps(self) -> Generator[Step, None, None]:
         """Decodes ahead on another thread, while the caller works on the last step."""
-        steps = self._decoded_steps()
+        # Each request takes the corrections as they are, so that no result depends on the threads.
+        corrections: dict[str, float] = {}
+        steps = self._decoded_steps(corrections)
+
+        def following(latest: dict[str, float]) -> Step | None:
+            corrections.update(latest)
+            return next(steps, None)
+
         with ThreadPoolExecutor(1) as pool:
-            ahead = deque(pool.submit(next, steps, None) for _ in range(READ_AHEAD))
+            ahead = deque(pool.submit(following, {}) for _ in range(READ_AHEAD))
             while step := ahead.popleft().result():
-                ahead.append(pool.submit(next, steps, None))
+                ahead.append(pool.submit(following, dict(self.clock_corrections)))
                 yield step
 
-    def _decoded_steps(self) -> Iterator[Step]:
-        decoder, unused = StepDecoder(), set(self.streams)
-        for t, frames in in_step(self.streams, self.rig.ranked[0]):
+    def _decoded_steps(self, corrections: Mapping[str, float]) -> Iterator[Step]:
+        decoder, unused, read = StepDecoder(), set(self.streams), False
+        for t, frames in in_step(self.streams, self.rig.ranked, corrections):
             unused -= frames.keys()
             step = decoder.decode(t, frames)
+            read |= bool(step.shots)
             if self.rig.sync != "strict" or len(step.shots) == len(self.streams):
                 yield step
+        for camera, error in [] if read else decoder.last_errors.items():
+            raise InputError(f"no camera gave a readable picture; camera '{camera}': {error}")
         for camera in sorted(unused):
             log.warning("camera '%s' had no frame near any step; check its offset_s", camera)
 
+    def _only_streams_lack_a_clock(self) -> bool:
+        """Then the rig's rate can only be meant for them."""
+        cameras = self.rig.cameras.values()
+        return all(c.video.is_file() if c.video else not c.people for c in cameras)
+
     def _open(self, name: str, source: PictureSource | None) -> tuple[Iterator[Frame], int | None]:
         camera = self.rig.cameras[name]
-        people, optics = None, Optics.from_file(name, camera.calibration_file)
+        people, optics = None, Optics.from_file(name, camera.calibration_file, camera.is_rectified)
         if camera.people:
             people = PeopleFile(_require(camera.people, f"camera '{name}': people"))
         if source is None and camera.video:
-            source = open_pictures(_require(camera.video, f"camera '{name}': video"), self.rig.fps)
+            video = _require(camera.video, f"camera '{name}': video")
+            source = open_pictures(video, self.rig.fps, self._only_streams_lack_a_clock())
         if source:
             frames = _picture_frames(source, people, camera.offset_s, optics or source.optics)
             return frames, source.count

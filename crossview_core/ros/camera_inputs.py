@@ -2,11 +2,12 @@
 
 import logging
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
+from importlib import import_module
 from typing import Any, Literal
 
-from crossview import msg
 from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.exceptions import InvalidTopicNameException
 from rclpy.node import Node
@@ -19,11 +20,14 @@ from crossview_core.errors import InputError
 from crossview_core.inputs.image_messages import (
     IMAGE_TYPES,
     INFO_TYPE,
+    STILL_TYPES,
     absent_topic,
     message_picture,
     stamp_seconds,
 )
 from crossview_core.inputs.live_sync import LiveSync
+from crossview_core.inputs.righting import righted, righted_optics
+from crossview_core.inputs.video_packets import PacketDecoder
 from crossview_core.messages import read_sightings
 from crossview_core.optics import Optics
 from crossview_core.rig import Rig
@@ -33,11 +37,11 @@ from crossview_core.step import Frame, Shot
 from crossview_core.topics import source_topic
 
 Reliability = Literal["auto", "reliable", "best_effort"]
-PICTURES = dict(zip(IMAGE_TYPES, (Image, CompressedImage), strict=True))
-PEOPLE = {"crossview/msg/Sightings": msg.Sightings}
+PICTURES = dict(zip(STILL_TYPES, (Image, CompressedImage), strict=True))
+PEOPLE_TYPES = ("crossview/msg/Sightings",)
 DISCOVERY_S = 5.0
 CHECK_S = 0.2
-QUEUE = 5
+QUEUE, PACKET_QUEUE = 5, 30
 STUCK_REPEATS = 4
 
 log = logging.getLogger("crossview")
@@ -53,11 +57,12 @@ class CameraInputs:
             if camera.info_topic
         }
         self._optics = {
-            name: Optics.from_file(name, camera.calibration_file)
+            name: Optics.from_file(name, camera.calibration_file, camera.is_rectified)
             for name, camera in rig.cameras.items()
         }
         self._stamps: dict[str, tuple[float, int]] = {}
         """Each camera's last stamp, and how often it has been repeated."""
+        self._decoders = {name: PacketDecoder() for name in rig.cameras}
         self._calibrations: dict[str, object] = {}
         self.sync: LiveSync[Any] = StrictSync(rig) if rig.sync == "strict" else LiveSync(rig)
         self._subscriptions: dict[tuple[str, str], Subscription] = {}
@@ -72,9 +77,13 @@ class CameraInputs:
 
     def frame(self, camera: str, t: float, message: Any) -> Frame:
         def load() -> Shot:
-            people = self._rig.cameras[camera].sends_people
-            shot = read_sightings(t, message) if people else Shot.of(t, message_picture(message))
-            return replace(shot, optics=self._optics[camera])
+            if self._rig.cameras[camera].sends_people:
+                return replace(
+                    read_sightings(t, message),
+                    optics=righted_optics(self._rig.cameras[camera], self._optics[camera]),
+                )
+            shot = replace(Shot.of(t, message_picture(message)), optics=self._optics[camera])
+            return righted(self._rig.cameras[camera], shot)
 
         return Frame(t, load)
 
@@ -107,34 +116,40 @@ class CameraInputs:
         self._started = self._started or now
         for camera, feed in self.sync.feeds.items():
             if camera in self._info_topics and camera not in self._calibrations:
-                self._follow(camera, self._info_topics[camera], {INFO_TYPE: CameraInfo})
+                self._follow(camera, self._info_topics[camera], [INFO_TYPE])
             if feed.alive(now):
                 self._said.discard((camera, "quiet"))
                 if feed.skew_warning:
                     self._say_once(camera, "skew", feed.skew_warning)
                 continue
-            kinds = PEOPLE if self._rig.cameras[camera].sends_people else PICTURES
+            kinds = PEOPLE_TYPES if self._rig.cameras[camera].sends_people else IMAGE_TYPES
             self._follow(camera, self.topics[camera], kinds)
             if (
                 min(feed.age(now), now - self._started) > DISCOVERY_S
                 and (camera, "quiet") not in self._said
             ):
                 text = absent_topic(camera, self.topics[camera], published_images(self._node))
-                if kinds is PEOPLE:
+                if feed.received:
+                    text = f"camera '{camera}' has stalled; {self.topics[camera]} is quiet"
+                elif kinds is PEOPLE_TYPES:
                     text = (
                         f"camera '{camera}': no people on {self.topics[camera]}; "
                         "is its perception node up?"
                     )
                 self._say_once(camera, "quiet", text)
 
-    def _follow(self, camera: str, topic: str, kinds: dict[str, type]) -> None:
+    def _follow(self, camera: str, topic: str, kinds: Collection[str]) -> None:
         """Takes the publishers' type and reliability: large raw pictures get lost best-effort."""
         offers = [
             o for o in self._node.get_publishers_info_by_topic(topic) if o.topic_type in kinds
         ]
         if not offers:
             return
-        kind = kinds[offers[0].topic_type]
+        try:
+            kind = message_class(offers[0].topic_type)
+        except InputError as error:
+            self._say_once(camera, "type", f"camera '{camera}': {error}")
+            return
         reliable = all(o.qos_profile.reliability == ReliabilityPolicy.RELIABLE for o in offers)
         latched = all(o.qos_profile.durability == DurabilityPolicy.TRANSIENT_LOCAL for o in offers)
         if kind is not CameraInfo and self._reliability != "auto":
@@ -143,7 +158,8 @@ class CameraInputs:
                 self._say_once(camera, "reliability", f"camera '{camera}': {mismatch}; use auto")
             reliable = self._reliability == "reliable"
         qos = QoSProfile(
-            depth=QUEUE,
+            # A lost video packet spoils the pictures up to the next key frame.
+            depth=QUEUE if kind is Image else PACKET_QUEUE,
             reliability=ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT,
         )
         if latched and kind is CameraInfo:
@@ -158,6 +174,10 @@ class CameraInputs:
         )
 
     def _receive(self, camera: str, message: Any) -> None:
+        for picture in self._decoders[camera].push(message):
+            self._queue(camera, picture)
+
+    def _queue(self, camera: str, message: Any) -> None:
         header = header_of(message)
         stamp, (last, repeats) = stamp_seconds(header.stamp), self._stamps.get(camera, (None, 0))
         self._stamps[camera] = (stamp, repeats := repeats + 1 if stamp == last else 0)
@@ -168,10 +188,12 @@ class CameraInputs:
         self.sync.push(camera, stamp_seconds(header.stamp), message, time.monotonic())
 
     def _calibrate(self, camera: str, info: CameraInfo) -> None:
-        calibration = (info.width, info.height, bytes(info.k), bytes(info.d))
+        calibration = (info.width, info.height, info.roi, *map(bytes, (info.k, info.d, info.p)))
         if calibration != self._calibrations.get(camera):
             self._calibrations[camera] = calibration
-            self._optics[camera] = Optics.from_message(camera, info)
+            self._optics[camera] = Optics.from_message(
+                camera, info, self._rig.cameras[camera].is_rectified
+            )
 
     def _say_once(self, camera: str, kind: str, text: str) -> None:
         if (camera, kind) not in self._said:
@@ -186,6 +208,14 @@ class CameraInputs:
                 f"camera '{camera}': '{topic}' is no topic name; they are like /drone/image_raw"
             ) from error
         return str(self._node.resolve_topic_name(topic))
+
+
+def message_class(name: str) -> Any:
+    package, _, kind = name.split("/")
+    try:
+        return getattr(import_module(f"{package}.msg"), kind)
+    except ModuleNotFoundError as error:
+        raise InputError(f"reading {name} takes the ROS package {package}; install it") from error
 
 
 def header_of(message: Any) -> Any:

@@ -12,16 +12,16 @@ import rclpy
 from crossview import msg
 from rclpy.publisher import Publisher
 from rosgraph_msgs.msg import Clock
-from sensor_msgs.msg import CameraInfo, CompressedImage
+from sensor_msgs.msg import CompressedImage
 
 from crossview_core.errors import InputError
 from crossview_core.inputs.bag_files import Bag, is_bag
-from crossview_core.inputs.image_messages import INFO_TYPE, jpeg_bytes
+from crossview_core.inputs.image_messages import IMAGE_TYPES, INFO_TYPE, jpeg_bytes
 from crossview_core.inputs.recording import Recording
 from crossview_core.message_types import header_message, serialised, time_message, typestore
 from crossview_core.messages import sightings_message
 from crossview_core.people import View
-from crossview_core.ros.camera_inputs import PICTURES, QUEUE
+from crossview_core.ros.camera_inputs import QUEUE, message_class
 from crossview_core.ros.process import ros_context
 from crossview_core.step import Frame, Shot, StepDecoder
 from crossview_core.topics import people_topic, picture_topic
@@ -43,11 +43,10 @@ class _BagItems:
     """A bag's pictures and calibrations. ROS 1's become ROS 2's."""
 
     def __init__(self, path: Path) -> None:
-        self._bag, kinds = Bag(path), {**PICTURES, INFO_TYPE: CameraInfo}
-        self.topics = {
-            name: kinds[self._bag.topics[name].type] for name in self._bag.of_type(kinds)
-        }
-        if not self._bag.of_type(PICTURES):
+        self._bag = Bag(path)
+        played = self._bag.of_type([*IMAGE_TYPES, INFO_TYPE])
+        self.topics = {name: message_class(self._bag.topics[name].type) for name in played}
+        if not self._bag.of_type(IMAGE_TYPES):
             raise InputError(f"{path} holds no image topic")
 
     def __iter__(self) -> Iterator[Item]:
@@ -66,7 +65,13 @@ class _FileItems:
     """Videos as JPEG, and people files as a perception node would send them."""
 
     def __init__(self, path: Path) -> None:
-        self._path, self._cameras, self._epoch = path, Recording(path).rig.cameras, time.time()
+        rig, self._path, self._epoch = Recording(path).rig, path, time.time()
+        # The node rights the pictures that it gets.
+        self._cameras = {
+            name: camera.model_copy(update={"rotate": 0, "mirror": False} if camera.video else {})
+            for name, camera in rig.cameras.items()
+        }
+        self._rig = rig.model_copy(update={"cameras": self._cameras})
         self._names = {
             name: picture_topic(name, camera) if camera.video else people_topic(name)
             for name, camera in self._cameras.items()
@@ -77,7 +82,9 @@ class _FileItems:
         }
 
     def __iter__(self) -> Iterator[Item]:
-        streams = [self._items(*stream) for stream in Recording(self._path).streams.items()]
+        streams = [
+            self._items(*stream) for stream in Recording(self._path, self._rig).streams.items()
+        ]
         return heapq.merge(*streams, key=lambda item: item.t)
 
     def _items(self, name: str, frames: Iterator[Frame]) -> Iterator[Item]:
