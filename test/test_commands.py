@@ -66,19 +66,21 @@ def test_earlier_results_are_replaced_only_on_request(recording, tmp_path):
     assert len(records(tmp_path)) == 70
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_an_interrupted_run_keeps_its_finished_steps(tmp_path, stop):
     long = simulated(tmp_path / "long", seconds=60)
     results = tmp_path / "results.jsonl"
     with subprocess.Popen([*COMMAND, "run", long, "--out", tmp_path]) as process:
-        while process.poll() is None and not (results.exists() and results.stat().st_size):
+        while process.poll() is None and not (results.exists() and results.stat().st_size > 2e4):
             time.sleep(0.02)
         process.send_signal(stop)
     kept = [record["frame"] for record in records(tmp_path)]
     assert 0 < len(kept) < 600
     assert kept == list(range(1, len(kept) + 1))
-    if stop != signal.SIGKILL:
-        assert process.returncode == 130
+    if stop == signal.SIGKILL:
+        assert len(frames(tmp_path)) >= len(kept) - 3
+    else:
+        assert process.returncode == 130 and (tmp_path / "report.html").exists()
         assert len(frames(tmp_path)) == len(kept)
 
 
@@ -106,7 +108,7 @@ def test_bad_input_gives_one_line(recording, tmp_path):
 def test_the_demo_finds_wearers_and_the_cip_from_pixels(tmp_path):
     done = crossview("demo", "--out", tmp_path)
     assert done.returncode == 0, done.stderr
-    assert "Running the networks on" in done.stderr
+    assert "Running the networks on" in done.stderr and "warning" not in done.stderr
     assert len(frames(tmp_path)) == len(records(tmp_path))
     assert sum(file.stat().st_size for file in DEMO.iterdir()) < 4e6
     scores = evaluate(tmp_path, DEMO / "truth.jsonl.gz")

@@ -18,7 +18,9 @@ class AnnotatedVideo:
     def __init__(self, path: Path, cameras: list[str], start: float) -> None:
         self._cameras, self._start = cameras, start
         height, width, _ = mosaic(cameras, {}).shape
-        self._writer = VideoWriter(path, (width, height), quality=23, preset="veryfast")
+        self._writer = VideoWriter(
+            path, (width, height), quality=23, preset="superfast", watched=True
+        )
         self._held: deque[dict[str, Picture]] = deque()
 
     def hold(self, step: Step) -> None:

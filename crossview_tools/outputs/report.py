@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader
 
 from crossview_core.drawing import person_colour
 from crossview_core.rig import Rig
+from crossview_core.safe_files import write_whole
 from crossview_core.scene import Attention, Episode
 from crossview_tools.outputs.annotated_video import VIDEO_FILE
 from crossview_tools.outputs.portraits import Portraits
@@ -81,7 +82,7 @@ class Report:
             warnings=warnings,
             scores=scores,
         )
-        path.write_text(page, encoding="utf-8")
+        write_whole(path, page.encode(errors="replace"))
 
 
 def _lanes(episodes: list[Episode]) -> list[list[Episode]]:

@@ -1,37 +1,24 @@
 """The files of one run. Each step is in them as soon as it is answered."""
 
 import json
-import shutil
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 from co_interest.episodes import Episodes
-from crossview_core.errors import InputError
 from crossview_core.inputs.recording import Recording
 from crossview_core.results import RESULTS_FILE, to_record
 from crossview_core.scene import Attention, Episode, Scene
 from crossview_core.step import Step
 from crossview_tools.outputs.annotated_video import VIDEO_FILE, AnnotatedVideo
 from crossview_tools.outputs.episodes_file import EPISODES_FILE, EpisodesFile
+from crossview_tools.outputs.ownership import remove_outputs
 from crossview_tools.outputs.report import REPORT_FILE, Report
 from crossview_tools.outputs.results_bag import BAG_FOLDER, ResultsBag
 from crossview_tools.outputs.summary import Summary
 
-NAMES = (RESULTS_FILE, EPISODES_FILE, VIDEO_FILE, REPORT_FILE, BAG_FOLDER)
 
-
-def outputs_in(out: Path) -> list[Path]:
-    return [out / name for name in NAMES if (out / name).exists()]
-
-
-def check_writable(out: Path, inputs: list[Path], overwrite: bool) -> None:
-    if out.exists() and not out.is_dir():
-        raise InputError(f"{out} is a file; --out takes a folder")
-    for earlier in outputs_in(out):
-        if any(path.resolve().is_relative_to(earlier.resolve()) for path in inputs):
-            raise InputError(f"{earlier} is an input of this run; choose another --out")
-        if not overwrite:
-            raise InputError(f"{earlier} exists; choose another --out, or add --overwrite")
+def output_names(video: bool, bag: bool) -> list[str]:
+    return [RESULTS_FILE, EPISODES_FILE, *[VIDEO_FILE, REPORT_FILE] * video, *[BAG_FOLDER] * bag]
 
 
 class RunFolder:
@@ -44,9 +31,7 @@ class RunFolder:
         bag: bool,
         stack: ExitStack,
     ) -> None:
-        out.mkdir(parents=True, exist_ok=True)
-        for earlier in outputs_in(out):
-            (shutil.rmtree if earlier.is_dir() else Path.unlink)(earlier)
+        remove_outputs(out)
         self._start, self._episodes, self.summary = start, Episodes(), Summary()
         self._results = stack.enter_context((out / RESULTS_FILE).open("x", 1, "utf-8"))
         self._table = stack.enter_context(closing(EpisodesFile(out / EPISODES_FILE, start)))
