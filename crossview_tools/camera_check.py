@@ -12,6 +12,9 @@ from crossview_core.errors import InputError
 from crossview_core.inputs.recording import Recording
 from crossview_core.rig import Camera, Rig
 from crossview_core.step import RECENT_S, Frame, Shot
+from crossview_tools.orientation import advice
+from crossview_tools.survey import Opener, Survey
+from wearer_id.settings import WearerSettings
 
 LOOK_EVERY_S = 0.5
 GAP_S = 1.0
@@ -125,7 +128,6 @@ def check_recorded(path: Path, rig: Rig) -> dict[str, CameraCheck]:
     return {name: check for one in alone for name, check in check_recorded(path, one).items()}
 
 
-def check_live(rig: Rig) -> dict[str, CameraCheck]:
-    from crossview_tools.ros.sampling import live_frames
-
-    return {name: CameraCheck.of(frames) for name, frames in live_frames(rig).items()}
+def orientation_faults(rig: Rig, frames: Opener, settings: WearerSettings) -> dict[str, str]:
+    righted = Survey(rig, frames, settings).righted(rig)
+    return {n: advice(was, righted[n]) for n, was in rig.cameras.items() if righted[n] != was}

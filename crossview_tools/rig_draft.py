@@ -1,34 +1,30 @@
 """A first rig file for a bag, a folder of videos or the live topics."""
 
-import logging
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice, takewhile
+from io import BytesIO
 from os.path import relpath
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 
 from crossview_core.errors import InputError
+from crossview_core.geometry import as_boxes
 from crossview_core.inputs.bag_files import Bag, is_bag
 from crossview_core.inputs.files import IMAGE_SUFFIXES, files_in
 from crossview_core.inputs.image_messages import IMAGE_TYPES
-from crossview_core.inputs.recording import Recording
 from crossview_core.inputs.videos import VIDEO_SUFFIXES
 from crossview_core.limits import MAX_CAMERAS
-from crossview_core.people import View
-from crossview_core.rig import Camera, Rig, Role, load_rig
-from crossview_core.step import Frame, Shot, StepDecoder
+from crossview_core.rig import TRANSPORTS, Camera, Rig, Role, load_rig
+from crossview_core.safe_files import write_whole
 from crossview_tools.outputs.annotated_video import VIDEO_FILE
-from wearer_id.registration.offsets import LARGEST_S, PROBED_S, SAMPLE_S, Timeline
+from crossview_tools.rig_timing import with_offsets
+from crossview_tools.survey import Survey, heard, recorded
+from wearer_id.registration.timeline import SAMPLE_S
 from wearer_id.settings import WearerSettings
 from wearer_id.tracking.flow import Flow
-from wearer_id.tracking.views import Perception
 
 ROLE_WORDS: dict[Role, str] = {
     "top": "drone|uav|top|overhead|ceiling|aerial|mavic",
@@ -37,32 +33,40 @@ ROLE_WORDS: dict[Role, str] = {
 }
 STILL_SHARE = 0.002
 """A picture that moves less than this share of its width between samples stands still."""
-PROBE_SPACINGS_S = (1.2, 0.3)
-"""The second is for a camera that the first leaves in doubt."""
+ROLE_S = 6.0
+SQUAT, FAR = 1.4, 0.15
+"""The most that a person seen from above is taller than wide, and takes of the picture."""
 USUAL_FPS = 10
 HEADING = (
     "Check each role: top looks down, body is worn, fixed stands still.\nAdd hfov_deg if known."
 )
 
-log = logging.getLogger("crossview")
-
 
 def draft_rig(source: Path | None, out: Path, settings: WearerSettings, offsets: bool) -> Rig:
-    """No source means the live topics. A rig as the source keeps all but its offsets."""
-    settings = settings.model_copy(update={"key_interval_s": 0.0})
-    if source and source.suffix.lower() in (".yaml", ".yml"):
-        rig, document = load_rig(source), YAML().load(source)
-        if source.resolve().parent != out.resolve().parent:
-            raise InputError(f"--out must lie beside {source}, as its paths are relative")
+    """No source means the live topics. A rig as the source keeps all that it does not measure."""
+    is_rig = source is not None and source.suffix.lower() in (".yaml", ".yml")
+    if source and is_rig and source.resolve().parent != out.resolve().parent:
+        raise InputError(f"--out must lie beside {source}, as its paths are relative")
+    rig = load_rig(source) if source and is_rig else _cameras_of(source)
+    if source:
+        survey = Survey(rig, recorded(source, rig), settings)
     else:
-        rig = _with_roles(_cameras_of(source), source, settings)
-        document = _document(rig, out.parent)
-    if offsets and source and not is_bag(source):
-        entries = {str(name): entry for name, entry in document["cameras"].items()}
-        for name, seconds in _offsets(rig, source, settings):
-            entries[name]["offset_s"] = seconds
+        from crossview_tools.ros.sampling import live_frames
+
+        survey = Survey(rig, heard(rig, live_frames(rig)), settings)
+    if not is_rig:
+        cameras = {name: _with_role(name, c, survey) for name, c in rig.cameras.items()}
+        rig = rig.model_copy(update={"cameras": cameras})
+    document = YAML().load(source) if is_rig else _document(rig, out.parent)
+    timed = offsets and source and not is_bag(source)
+    measured = with_offsets(rig, survey) if timed else survey.righted(rig)
+    for name, entry in document["cameras"].items():
+        for key in ("offset_s", "rotate", "mirror"):
+            if (value := getattr(measured[str(name)], key)) != getattr(rig.cameras[str(name)], key):
+                entry[key] = value
     out.parent.mkdir(parents=True, exist_ok=True)
-    YAML().dump(document, out)
+    YAML().dump(document, text := BytesIO())
+    write_whole(out, text.getvalue())
     return load_rig(out)
 
 
@@ -99,94 +103,41 @@ def _cameras_of(source: Path | None) -> Rig:
 
 def _topic_cameras(topics: list[str]) -> dict[str, dict[str, Any]]:
     """One topic for each camera: the compressed one if there are two, and never its depth."""
-    kept = sorted(t for t in topics if f"{t}/compressed" not in topics and "depth" not in t.lower())
-    short = [re.sub(r"/?(image\w*)?(/compressed)?$", "", topic.strip("/")) for topic in kept]
+    best = {re.sub(f"/({TRANSPORTS})$", "", topic): topic for topic in sorted(topics)}
+    best |= {raw: f"{raw}/compressed" for raw in best if f"{raw}/compressed" in topics}
+    kept = sorted(topic for topic in best.values() if "depth" not in topic.lower())
+    short = [re.sub(rf"/?(image\w*)?(/({TRANSPORTS}))?$", "", topic.strip("/")) for topic in kept]
     names = short if len(set(short)) == len(kept) and all(short) else [t.strip("/") for t in kept]
     return {
         name.replace("/", "_"): {"topic": topic} for name, topic in zip(names, kept, strict=True)
     }
 
 
-def _with_roles(rig: Rig, source: Path | None, settings: WearerSettings) -> Rig:
+def _with_role(name: str, camera: Camera, survey: Survey) -> Camera:
     """By the camera's name, or else by its pictures."""
-    roles = {
-        name: role
-        for name in rig.cameras
+    named = [
+        role
         for role, words in ROLE_WORDS.items()
         if re.search(rf"(?<![a-z])({words})(cam(era)?)?(?![a-z])", name.lower())
-    }
-    if unnamed := {name: camera for name, camera in rig.cameras.items() if name not in roles}:
-        rest = rig.model_copy(update={"cameras": unnamed})
-        if source is None:
-            from crossview_tools.ros.sampling import live_frames
-
-            streams = {name: iter(frames) for name, frames in live_frames(rest).items()}
-        else:
-            streams = Recording(source, rest).streams
-        perception = Perception.for_any_rig(settings)
-        for name, frames in streams.items():
-            roles[name] = _role_by_pictures(
-                list(islice(_shots(name, frames, SAMPLE_S), 15)), perception
-            )
-    cameras = {name: c.model_copy(update={"role": roles[name]}) for name, c in rig.cameras.items()}
-    return rig.model_copy(update={"cameras": cameras})
+    ]
+    role = named[-1] if named else _role_by_pictures(name, survey.upright(name, camera), survey)
+    return camera.model_copy(update={"role": role})
 
 
-def _role_by_pictures(shots: list[Shot], perception: Perception) -> Role:
+def _role_by_pictures(name: str, camera: Camera, survey: Survey) -> Role:
     """People from the side stand tall, and a camera that is not worn keeps still."""
-    counts = {"top": 0, "fixed": 0}
-    both = Rig(cameras={role: Camera(role=role, video=Path()) for role in ("top", "fixed")})
-    for shot in shots[::5]:
-        perception.reset(both)
-        views = perception.update(dict.fromkeys(counts, shot))
-        _, _, width, height = views["fixed"].boxes.T
-        counts["fixed"] += int(np.sum(height > np.maximum(1.7 * width, 0.07 * shot.size[1])))
-        counts["top"] += sum(person.score > 0.7 for person in views["top"].people)
-    if counts["top"] > 2 + 3 * counts["fixed"]:
-        return "top"
-    flow = Flow("body")
+    if not (shots := list(survey.shots(name, camera, SAMPLE_S, ROLE_S))):
+        return "fixed"
+    flow, (width, height) = Flow("body"), shots[0].size
     motions = [flow.update(shot.picture, [])[0] for shot in shots if shot.picture is not None][1:]
-    moved = [m is not None and np.hypot(*m[:, 2]) > STILL_SHARE * shots[0].size[0] for m in motions]
-    return "body" if sum(moved) > len(moved) / 4 else "fixed"
-
-
-def _offsets(rig: Rig, source: Path, settings: WearerSettings) -> Iterator[tuple[str, float]]:
-    leader, *others = rig.ranked
-    if rig.cameras[leader].role == "body" or not others:
-        return
-    perception = Perception(rig, settings)
-
-    def views(name: str, spacing_s: float, seconds: float) -> list[View]:
-        perception.reset()
-        alone = rig.model_copy(update={"cameras": {name: rig.cameras[name]}})
-        frames, end = Recording(source, alone).streams[name], rig.cameras[name].offset_s + seconds
-        shots = _shots(name, takewhile(lambda frame: frame.t <= end, frames), spacing_s)
-        shown = track(shots, f"Finding people in {name}", console=Console(stderr=True))
-        return [perception.update({name: shot})[name] for shot in shown]
-
-    timeline = Timeline(rig.cameras[leader], views(leader, SAMPLE_S, PROBED_S + LARGEST_S))
-    for name in others:
-        camera = rig.cameras[name]
-        for spacing_s in PROBE_SPACINGS_S:
-            offset = timeline.offset(camera, views(name, spacing_s, PROBED_S))
-            if offset and offset.sure:
-                yield name, round(camera.offset_s + offset.seconds, 2)
-                break
-        else:
-            log.warning(
-                "camera '%s': cannot tell when it started, as it shares too few moving people with "
-                "'%s'; set its offset_s if they did not start together",
-                name,
-                leader,
-            )
-
-
-def _shots(name: str, frames: Iterable[Frame], spacing_s: float) -> Iterator[Shot]:
-    decoder, due = StepDecoder(), -np.inf
-    for frame in frames:
-        if frame.t >= due:
-            due = frame.t + spacing_s - 0.02
-            yield from decoder.decode(frame.t, {name: frame}).shots.values()
+    moved = [m is not None and np.hypot(*m[:, 2]) > STILL_SHARE * width for m in motions]
+    moves = sum(moved) > len(moved) / 4
+    views = survey.views(name, camera, shots[::5])
+    boxes = as_boxes([person.box for view in views for person in view.people])
+    far = len(boxes) > len(views) and np.quantile(boxes[:, 3], 0.9) < FAR * height
+    if far and (moves or np.median(boxes[:, 3] / boxes[:, 2]) < SQUAT):
+        return "top"
+    return "body" if moves else "fixed"
 
 
 def _document(rig: Rig, folder: Path) -> CommentedMap:

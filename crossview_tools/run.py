@@ -1,9 +1,7 @@
 """The main job, offline: every step of a recording through both pipelines."""
 
 import logging
-import signal
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
@@ -17,11 +15,14 @@ from co_interest.settings import InterestSettings
 from crossview_core.allocator import keep_large_buffers
 from crossview_core.errors import InputError
 from crossview_core.inputs.recording import Recording
+from crossview_core.safe_files import sole_writer
+from crossview_tools.agreement_check import AgreementCheck
 from crossview_tools.evaluation import evaluate
 from crossview_tools.heard_warnings import heard_warnings
+from crossview_tools.interruption import interruption
+from crossview_tools.outputs.ownership import check_writable, outputs_in
 from crossview_tools.outputs.report import REPORT_FILE
-from crossview_tools.outputs.run_folder import RunFolder, check_writable, outputs_in
-from crossview_tools.timing_check import TimingCheck
+from crossview_tools.outputs.run_folder import RunFolder, output_names
 from wearer_id.pipeline import WearerPipeline
 from wearer_id.settings import WearerSettings
 
@@ -41,34 +42,45 @@ class RunOptions:
 def run_recording(path: Path, rig_file: Path | None, out: Path, options: RunOptions) -> str:
     """Writes the results into `out`, and returns a summary."""
     keep_large_buffers()
-    with heard_warnings() as warnings:
-        recording = Recording(path, rig_file)
+    with heard_warnings() as warnings, sole_writer(out):
+        recording, home = Recording(path, rig_file), path if path.is_dir() else path.parent
         files = [
             file for c in recording.rig.cameras.values() for file in (c.video, c.people) if file
         ]
-        check_writable(out, [path, *files], options.overwrite)
-        timing = TimingCheck(recording.rig)
-        folder, interrupted = _run_steps(recording, out, options, timing)
-        for warning in [] if interrupted else timing.warnings():
+        names = output_names(options.video, options.bag)
+        check_writable(out, names, [path, *files], options.overwrite)
+        check, wearers = (
+            AgreementCheck(recording.rig),
+            WearerPipeline(recording.rig, options.wearers),
+        )
+
+        def save_report() -> None:
+            if folder.report:
+                folder.report.save(out / REPORT_FILE, home.resolve().name, warnings, scores)
+
+        with interruption() as interrupted:
+            folder = _run_steps(recording, out, options, wearers, check, interrupted)
+            scores = _scores(out, home) if folder.report and not interrupted.is_set() else {}
+            save_report()
+        for warning in [] if interrupted.is_set() else check.warnings(wearers.perception):
             log.warning("%s", warning)
-        if folder.report:
-            home = path if path.is_dir() else path.parent
-            scores = {} if interrupted else _scores(out, home)
-            folder.report.save(out / REPORT_FILE, home.resolve().name, warnings, scores)
+            save_report()
     written = ", ".join(file.name for file in outputs_in(out))
-    if interrupted:
+    if interrupted.is_set():
         log.warning("interrupted; the %d finished steps are in %s", folder.summary.steps, out)
         raise SystemExit(130)
     return f"{folder.summary}\nWrote {written} in {out}"
 
 
 def _run_steps(
-    recording: Recording, out: Path, options: RunOptions, timing: TimingCheck
-) -> tuple[RunFolder, bool]:
-    wearers, interest = (
-        WearerPipeline(recording.rig, options.wearers),
-        InterestPipeline(options.interest),
-    )
+    recording: Recording,
+    out: Path,
+    options: RunOptions,
+    wearers: WearerPipeline,
+    check: AgreementCheck,
+    interrupted: Event,
+) -> RunFolder:
+    interest = InterestPipeline(options.interest)
     with ExitStack() as stack:
         steps = stack.enter_context(closing(recording.steps()))
         # Earlier results stay until the input has proved readable.
@@ -76,7 +88,6 @@ def _run_steps(
         if first is None:
             raise InputError(f"camera '{recording.rig.ranked[0]}' leads, and gives no step")
         folder = RunFolder(out, recording, first.t, options.video, options.bag, stack)
-        interrupted = stack.enter_context(_interruption())
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         progress = stack.enter_context(Progress(*columns, console=Console(stderr=True)))
 
@@ -98,10 +109,10 @@ def _run_steps(
                 wearers.reset()
                 finish()
             else:
-                timing.add(scene)
+                recording.clock_corrections.update(check.add(step, scene))
             if interrupted.is_set():
                 break
-    return folder, interrupted.is_set()
+    return folder
 
 
 def _scores(out: Path, home: Path) -> dict[str, float]:
@@ -111,20 +122,3 @@ def _scores(out: Path, home: Path) -> dict[str, float]:
     except InputError as error:
         log.warning("the report has no scores: %s", error)
         return {}
-
-
-@contextmanager
-def _interruption() -> Iterator[Event]:
-    """Turns the first Ctrl-C or termination into a request to stop after this step."""
-    requested = Event()
-
-    def request(number: int, _: object) -> None:
-        requested.set()
-        signal.signal(number, before[number])
-
-    before = {int(n): signal.signal(n, request) for n in (signal.SIGINT, signal.SIGTERM)}
-    try:
-        yield requested
-    finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)

@@ -5,7 +5,7 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 ROS = {"rclpy", "crossview", "rcl_interfaces", "builtin_interfaces", "message_filters"}
-SHELLS = ("node.py", "running.py", "rigging.py", "rig_draft.py", "camera_check.py", "timing.py")
+SHELLS = ("node.py", "running.py", "rigging.py", "rig_draft.py", "timing.py")
 
 
 def imports(path):

@@ -22,7 +22,7 @@ class WearerPipeline:
         self, rig: Rig, settings: WearerSettings | None = None, live: bool = False
     ) -> None:
         self._rig, self._settings = rig, settings or WearerSettings()
-        self._perception = Perception(rig, self._settings, live)
+        self.perception = Perception(rig, self._settings, live)
         self._pen: PenScorer | None = None
         if self._settings.method != "layout":
             if not rig.has_pictures:
@@ -34,7 +34,7 @@ class WearerPipeline:
 
     @property
     def device(self) -> str:
-        return self._perception.device
+        return self.perception.device
 
     def warm_up(self) -> None:
         """Compiles what a first step would, so that live answers start at once."""
@@ -46,7 +46,7 @@ class WearerPipeline:
 
     def reset(self) -> None:
         """Forgets every person, track and camera pose."""
-        self._perception.reset()
+        self.perception.reset()
         self._registration = Registration(self._rig, self._settings)
         self._last_t = -float("inf")
 
@@ -55,11 +55,11 @@ class WearerPipeline:
         if step.t < self._last_t:
             self.reset()
         self._last_t = step.t
-        return self._register(step, self._perception.update(step.shots))
+        return self._register(step, self.perception.update(step.shots))
 
     def stream(self, steps: Iterable[Step]) -> Iterator[tuple[Step, Scene]]:
         """The same scenes for a recording's steps, sooner, as it works a few steps ahead."""
-        return ((s, self._register(s, views)) for s, views in self._perception.stream(steps))
+        return ((s, self._register(s, views)) for s, views in self.perception.stream(steps))
 
     def _register(self, step: Step, views: dict[str, View]) -> Scene:
         pen = self._pen.score(step, views) if self._pen else None

@@ -39,7 +39,10 @@ def init(
         raise InputError(f"{out} exists; choose another --out, or add --overwrite")
     rig = draft_rig(source, out, WearerSettings(device=device), offsets)
     for name, camera in rig.cameras.items():
-        print(f"{name}: {camera.role}" + f", offset_s {camera.offset_s:g}" * bool(camera.offset_s))
+        found = camera.model_dump(include={"offset_s", "rotate", "mirror"}, exclude_defaults=True)
+        print(
+            ", ".join([f"{name}: {camera.role}", *(f"{k} {v}".lower() for k, v in found.items())])
+        )
     print(f"Wrote {out}. Check the roles in it.")
     if source and offsets and not is_bag(source):
         print(f"If you change one, find the offsets again: crossview init {out} --overwrite")
@@ -50,13 +53,15 @@ def check(
         Path | None, Argument(help="As for run. None: the live topics of --rig.")
     ] = None,
     rig: Annotated[Path | None, Option(help="The rig file of a bag, or of live cameras.")] = None,
+    device: Device = DEFAULTS.device,
 ) -> None:
     """Say what arrives from each camera, and what is wrong. Exits with 1 if anything is."""
     from crossview_core.inputs.bag_files import is_bag
     from crossview_core.inputs.recording import Recording, rig_file_of
     from crossview_core.rig import load_rig
-    from crossview_tools.camera_check import check_live, check_recorded
+    from crossview_tools.camera_check import CameraCheck, check_recorded, orientation_faults
     from crossview_tools.heard_warnings import heard_warnings
+    from crossview_tools.survey import heard, recorded
 
     if recording and is_bag(recording) and not rig:
         Recording(recording)
@@ -69,10 +74,19 @@ def check(
     if live:
         require_ros()
     with heard_warnings() as warnings:
-        checks = (
-            check_recorded(recording, cameras) if recording and not live else check_live(cameras)
-        )
+        if recording and not live:
+            checks, frames = check_recorded(recording, cameras), recorded(recording, cameras)
+        else:
+            from crossview_tools.ros.sampling import live_frames
+
+            arrived = live_frames(cameras)
+            checks = {name: CameraCheck.of(some) for name, some in arrived.items()}
+            frames = heard(cameras, arrived)
     problems = {name: check.problems(checks[cameras.ranked[0]]) for name, check in checks.items()}
+    if sound := {name: c for name, c in cameras.cameras.items() if not problems[name]}:
+        rest = cameras.model_copy(update={"cameras": sound})
+        for name, fault in orientation_faults(rest, frames, WearerSettings(device=device)).items():
+            problems[name].append(fault)
     for name, camera in cameras.cameras.items():
         print(f"{name} ({camera.role}): {checks[name].arrives(camera)}")
         for problem in problems[name]:
