@@ -13,6 +13,7 @@ from co_interest.pipeline import InterestPipeline
 from co_interest.ros.ground_map import GroundMap
 from co_interest.ros.overlays import Overlays
 from co_interest.settings import InterestSettings
+from crossview_core.errors import InputError
 from crossview_core.message_types import serialised
 from crossview_core.messages import detections_message, episode_message, looks_message, read_scene
 from crossview_core.ros.managed_node import QUEUE, ManagedNode, status
@@ -39,6 +40,7 @@ class InterestNode(ManagedNode[InterestSettings]):
     def run(self, stack: ExitStack) -> None:
         self._overlays = Overlays(self, stack)
         self._header: Any = None
+        self._unreadable = 0
         self._t, self._heard_at, self._step_s = 0.0, -float("inf"), 0.0
         subscription = self.create_subscription(msg.Scene, SCENES, self._process, QUEUE)
         stack.callback(self.destroy_subscription, subscription)
@@ -53,11 +55,22 @@ class InterestNode(ManagedNode[InterestSettings]):
                     "scenes", DiagnosticStatus.STALE, f"none on {self.resolve_topic_name(SCENES)}"
                 )
             ]
-        values = {"age_s": f"{age:.2f}", "step_ms": round(1000 * self._step_s, 1)}
+        values = {
+            "age_s": f"{age:.2f}",
+            "step_ms": round(1000 * self._step_s, 1),
+            "unreadable": self._unreadable,
+        }
         return [status("scenes", DiagnosticStatus.OK, "receiving", **values)]
 
     def _process(self, message: msg.Scene) -> None:
-        self._heard_at, scene = time.monotonic(), read_scene(message)
+        self._heard_at = time.monotonic()
+        try:
+            scene = read_scene(message)
+        except InputError as error:
+            self._unreadable += 1
+            if self._unreadable in (1, 10, 100) or self._unreadable % 1000 == 0:
+                log.warning("%s: %s (%d so far)", SCENES, error, self._unreadable)
+            return
         if scene.t < self._t:
             log.info("Time went back; co_interest starts afresh")
         self._t, self._header = scene.t, message.header

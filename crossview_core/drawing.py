@@ -101,6 +101,8 @@ def draw_view(canvas: Picture, camera: str, attention: Attention) -> None:
 def draw_label(canvas: Picture, text: str, corner: Array, colour: Colour) -> None:
     font = (cv2.FONT_HERSHEY_SIMPLEX, 0.42)
     (width, height), _ = cv2.getTextSize(text, *font, 1)
+    rows, columns, _ = canvas.shape
+    corner = np.maximum(np.minimum(corner, (columns - width, rows - 3)), (0, height))
     cv2.rectangle(canvas, _pixel(corner + (0, 2)), _pixel(corner + (width, -height)), (0, 0, 0), -1)
     cv2.putText(canvas, text, _pixel(corner), *font, colour, 1, cv2.LINE_AA)
 

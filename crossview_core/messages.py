@@ -10,17 +10,22 @@ from typing import Any
 
 import numpy as np
 
-from crossview_core.errors import InputError
 from crossview_core.inputs.image_messages import stamp_seconds
-from crossview_core.limits import MAX_PEOPLE
 from crossview_core.mask import Mask
-from crossview_core.message_types import ours, time_message
+from crossview_core.message_checks import check_scene, check_sightings
+from crossview_core.message_types import header_message, ours, time_message
 from crossview_core.people import Angle, HeadSpot, Person, View
-from crossview_core.scene import HEADING_STD_DEG, Attention, CameraPose, Episode, Scene, Wearer
+from crossview_core.scene import Attention, CameraPose, Episode, Scene, Wearer
 from crossview_core.step import Shot
 
 UNKNOWN = -1
 NO_MASK = Mask(0, 0, 0, 0, "")
+
+
+def step_header(t: float, leading: Any) -> Any:
+    """The leading picture's header, on the first camera's clock, on which the step is at `t`."""
+    same_clock = abs(stamp_seconds(leading.stamp) - t) < 1e-4
+    return leading if same_clock else header_message(t, leading.frame_id)
 
 
 def scene_message(scene: Scene, header: Any, headers: Mapping[str, Any]) -> Any:
@@ -40,6 +45,7 @@ def scene_message(scene: Scene, header: Any, headers: Mapping[str, Any]) -> Any:
 
 
 def read_scene(message: Any) -> Scene:
+    check_scene(message)
     return Scene(
         stamp_seconds(message.header.stamp),
         {
@@ -69,14 +75,8 @@ def sightings_message(camera: str, view: View, header: Any) -> Any:
 
 
 def read_sightings(t: float, message: Any) -> Shot:
-    view, count = message.view, len(message.view.people)
-    people = [_read_person(person) for person in view.people[:MAX_PEOPLE]]
-    boxes = np.array([person.box for person in people]).reshape(-1, 4)
-    complete = (len(message.head_spots), len(message.colours)) == (3 * count, 6 * count)
-    if count > MAX_PEOPLE or not (complete and view.width * view.height):
-        raise InputError(f"{count} people in a {view.width}x{view.height} view do not add up")
-    if not np.isfinite(boxes).all() or (boxes[:, 2:] <= 0).any():
-        raise InputError("a box is empty, or not a number")
+    check_sightings(message)
+    view, people = message.view, [_read_person(person) for person in message.view.people]
     spots, colours = np.reshape(message.head_spots, (-1, 3)), np.reshape(message.colours, (-1, 6))
     people = [
         replace(person, head_spot=HeadSpot(*spot) if spot[2] > 0 else None, colours=tuple(worn))
@@ -137,7 +137,7 @@ def _wearer_message(camera: str, scene: Scene, appearances: list[Any]) -> Any:
         camera=camera,
         id=_number(wearer.id),
         confidence=wearer.confidence,
-        heading=_direction(Angle(pose.heading_deg, HEADING_STD_DEG) if pose else None),
+        heading=_direction(Angle(pose.heading_deg, pose.heading_std_deg) if pose else None),
         appearances=appearances,
     )
 
@@ -189,8 +189,7 @@ def _direction(angle: Angle | None) -> Any:
 
 
 def _read_direction(direction: Any) -> Angle | None:
-    known = direction.known and np.isfinite(direction.angle + direction.std)
-    return Angle(degrees(direction.angle), degrees(direction.std)) if known else None
+    return Angle(degrees(direction.angle), degrees(direction.std)) if direction.known else None
 
 
 def _number(value: int | None) -> int:

@@ -11,7 +11,7 @@ from crossview_core.people import Angle, View
 from crossview_core.rig import Role
 
 HEADING_STD_DEG = 3.0
-"""How well a placed camera's heading is known."""
+"""How well a placed camera's heading is known at best."""
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class CameraPose:
     y: float
     heading_deg: float
     """Where it points; for a top camera, where its picture's top edge lies."""
+    heading_std_deg: float = HEADING_STD_DEG
 
     def on_ground(self, angle: Angle, role: Role, place: tuple[float, float]) -> Angle:
         """The direction of someone at `place` whom this camera sees at `angle`."""

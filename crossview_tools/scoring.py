@@ -13,6 +13,8 @@ from crossview_core.results import Record
 from crossview_core.rig import Role
 
 UNKNOWN_ANGLE_COST_DEG = 90
+ASTRAY = 0.1
+"""A named box that overlaps the wearer's this little is somebody else, or nobody."""
 ANGLE_KEYS = ("look_deg", "body_deg", "yaw_deg", "body_yaw_deg")
 
 Scores = dict[str, float]
@@ -136,7 +138,8 @@ class Scorer:
             right = view.overlaps(answer, true)
             if answer:
                 other = any(view.overlaps(answer, person) for person in view.counted)
-                self._mean("wearer_wrong_rate", other and not right)
+                astray = true is not None and box_iou(answer["box"], true["box"])[0, 0] <= ASTRAY
+                self._mean("wearer_wrong_rate", (other or astray) and not right)
             if true:
                 self._mean("wearer_accuracy", right)
             if true and true.get("mask"):

@@ -293,13 +293,13 @@ def test_views_are_fused_by_their_sureness_across_the_seam():
     assert look.std_deg < 10
 
 
-@pytest.mark.parametrize(("on_chest", "expected"), [(False, 0), (True, 40)])
+@pytest.mark.parametrize(("on_chest", "expected"), [(False, 0), (True, 50)])
 def test_a_chest_cameras_heading_is_not_taken_for_a_gaze(on_chest, expected):
     fusion, torso = LookFusion(), 0 if on_chest else -50
     for n in range(40):
         head = Angle((50 if on_chest else 0) + (-1) ** n * 8, 15)
         look = fusion.update(seen_by(n / 10, head, worn=0, torso=Angle(torso, 15)))[1]
-    assert wrap(look.deg - expected) == pytest.approx(0, abs=8)
+    assert wrap(look.deg - expected) == pytest.approx(0, abs=5)
 
 
 def test_episodes_start_end_bridge_a_gap_and_skip_a_glance():

@@ -1,14 +1,19 @@
 """The nodes as a robot runs them. Cameras send people here, so no network has to load."""
 
+import os
 import signal
 import subprocess
+from dataclasses import replace
+from math import nan
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 from bag_writing import write_bag
 from boxes_only import simulate
 from live import CROSSVIEW, msg, running_bench
 from test_commands import crossview, simulated
+from test_messages import SOUND, scene_of, sent
 from test_recording import numbered
 
 # isort: split
@@ -28,6 +33,7 @@ from co_interest.settings import InterestSettings
 from crossview_core.message_types import header_message, serialised
 from crossview_core.messages import read_scene, scene_message
 from crossview_core.rig import load_rig
+from crossview_core.ros.process import DDS_PROFILE, PROFILE_VARIABLES, use_dds_profile
 from wearer_id.pipeline import WearerPipeline
 from wearer_id.ros.camera_node import CameraParameters
 
@@ -237,3 +243,32 @@ def test_a_scene_survives_the_wire():
         for got, person in zip(received.views[name].people, view.people, strict=True):
             assert (got.id, got.torso) == (person.id, None)
             assert got.head.deg == pytest.approx(person.head.deg)
+
+
+def test_a_bad_scene_is_dropped_and_counted_while_overlays_are_watched(bench):
+    bench.listen(cips := "/co_interest/detections", msg.CoInterests)
+    bench.listen("/co_interest/overlay", Image)
+    bench.start("node", "co_interest.node")
+    scenes = bench.node.create_publisher(msg.Scene, "/wearer_id/scene", 10)
+    bench.wait(lambda: scenes.get_subscription_count() and bench.node.count_publishers(cips))
+    bench.status("co_interest: scenes")
+    for person in (SOUND, replace(SOUND, box=(0, 0, 1e30, 5)), replace(SOUND, score=nan), SOUND):
+        scenes.publish(serialised(sent(scene_of(person))))
+    bench.wait(lambda: len(bench.heard[cips]) == 2)
+    bench.status("co_interest: scenes", lambda s: s.values and value(s, "unreadable") == "2")
+
+
+@pytest.mark.parametrize(
+    ("chosen", "on_loopback"),
+    [
+        ({}, False),
+        ({"ROS_LOCALHOST_ONLY": "1"}, True),
+        ({"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}, True),
+    ],
+)
+def test_a_users_choice_of_loopback_wins_over_our_profile(monkeypatch, chosen, on_loopback):
+    monkeypatch.setattr(os, "environ", chosen | {PROFILE_VARIABLES[0]: str(DDS_PROFILE)})
+    use_dds_profile()
+    [profile] = filter(None, map(os.environ.get, PROFILE_VARIABLES))
+    allowed = [address.text for address in ElementTree.parse(profile).findall(".//{*}address")]
+    assert allowed == ["127.0.0.1"] * on_loopback

@@ -61,6 +61,23 @@ def test_an_angle_that_was_saved_as_text_is_read_or_refused_by_name(tmp_path):
         next(read_records(file))
 
 
+@pytest.mark.parametrize(("left", "wrong"), [(200, 1), (9, 1), (6, 0)])
+def test_naming_a_box_that_is_not_on_the_wearer_is_wrong(left, wrong):
+    named = {"id": 7, "box": [left, 0, 10, 10]}
+    scores = score({"views": {"drone": [named]}, "wearers": {"me": {"id": 7}}}, TRUTH)
+    assert (scores["wearer_accuracy"], scores["wearer_wrong_rate"]) == (0, wrong)
+
+
+def test_idf1_is_that_of_motmetrics():
+    """Its release 1.4.0 gives this value. Places 0 to 2 hold the three true people."""
+    scorer = Scorer({"drone": "top"})
+    truth = {"views": {"drone": [person(place + 1, place) for place in range(3)]}}
+    for ids in ["789", "789", "7-9", "879", "87-", "85-", "8564", "8564"]:
+        found = [person(int(id), place) for place, id in enumerate(ids) if id != "-"]
+        scorer.add({"views": {"drone": found}}, truth)
+    assert scorer.scores()["idf1_top"] == pytest.approx(0.5106382978723404)
+
+
 def test_no_answer_is_a_miss_but_not_wrong():
     scores = score({}, TRUTH)
     assert (scores["wearer_accuracy"], scores["cip_recall"]) == (0, 0)

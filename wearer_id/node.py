@@ -8,12 +8,13 @@ from sensor_msgs.msg import CompressedImage
 
 from crossview_core.errors import InputError
 from crossview_core.message_types import serialised
-from crossview_core.messages import scene_message, wearers_message
+from crossview_core.messages import scene_message, step_header, wearers_message
 from crossview_core.ros.on_demand import OnDemand
 from crossview_core.ros.process import spin
 from crossview_core.step import Step
 from crossview_core.topics import preview_topic
 from wearer_id.pipeline import WearerPipeline
+from wearer_id.registration.clock_drift import ClockDrift
 from wearer_id.ros.camera_node import CameraNode, CameraParameters
 from wearer_id.ros.view_outputs import ViewOutputs, preview_message
 
@@ -29,6 +30,7 @@ class WearerNode(CameraNode[CameraParameters]):
         self._pipeline = WearerPipeline(rig, settings, live=True)
         stack.callback(delattr, self, "_pipeline")
         self._pipeline.warm_up()
+        self._drift, self._offset_s = ClockDrift(rig), rig.cameras[rig.ranked[0]].offset_s
         self._scenes = self.publisher(stack, msg.Scene, "~/scene")
         self._wearers = self.publisher(stack, msg.Wearers, "~/wearers")
         self._outputs = {name: ViewOutputs(self, stack, name) for name in rig.cameras}
@@ -45,7 +47,9 @@ class WearerNode(CameraNode[CameraParameters]):
         for name in step.shots.keys() & self._previews.keys():
             self._previews[name].offer(preview_message, step.shots[name], headers[name])
         scene = self._pipeline.update(step)
-        message = scene_message(scene, next(iter(headers.values())), headers)
+        self.correct_clocks(self._drift.update(scene))
+        header = step_header(step.t - self._offset_s, next(iter(headers.values())))
+        message = scene_message(scene, header, headers)
         self._scenes.publish(serialised(message))
         self._wearers.publish(serialised(wearers_message(scene, message)))
         for name, view in scene.views.items():

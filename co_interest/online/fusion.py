@@ -89,7 +89,9 @@ class LookFusion:
             log_odds = self._on_head[worn.camera] + 2 * elapsed * (by_head - by_torso)
             self._on_head[worn.camera] = min(max(log_odds, -SUREST_LOG_ODDS), SUREST_LOG_ODDS)
         on_chest = float(expit(-self._on_head[worn.camera]))
-        return Angle(worn.look.deg, math.hypot(worn.look.std_deg, on_chest * OFF_ITS_PART_DEG))
+        # A head stays turned on its torso, while the errors of those who see it average out.
+        off_deg = OFF_ITS_PART_DEG / (LEAST_STD_SHARE**on_chest if seen else 1)
+        return Angle(worn.look.deg, math.hypot(worn.look.std_deg, on_chest * off_deg))
 
 
 def _agreed(angles: list[Angle]) -> complex:

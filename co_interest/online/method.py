@@ -32,11 +32,14 @@ class OnlineMethod:
         self._fusion, self._chain = LookFusion(), Chain()
         self._window: deque[_Frame] = deque()
         self._trails: dict[int, complex] = {}
+        self._ground: str | None = None
         self._cips: set[int] = set()
         self._t = -inf
 
     def update(self, scene: Scene) -> list[Attention]:
         elapsed, self._t = scene.t - self._t, scene.t
+        if scene.ground != self._ground:
+            self._trails, self._ground = {}, scene.ground
         looks = self._fusion.update(scene)
         places = {person: complex(*place) for person, place in scene.places.items()}
         watching = Watching.of(places, self._velocities(places, elapsed), looks)

@@ -16,6 +16,7 @@ from crossview_core.errors import InputError, first_line
 from crossview_core.ros.managed_node import ManagedNode
 
 DDS_PROFILE = Path(__file__).with_name("fastdds.xml")
+LOOPBACK_PROFILE = DDS_PROFILE.with_stem("fastdds_loopback")
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 USERS_OWN_DDS = (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS", "ROS_DISCOVERY_SERVER")
 
@@ -67,9 +68,20 @@ def use_dds_profile() -> None:
         Path("DEFAULT_FASTRTPS_PROFILES.xml").exists()
         or Path("DEFAULT_FASTDDS_PROFILES.xml").exists()
     )
-    if not own_file and not any(map(os.environ.get, USERS_OWN_DDS)):
-        renamed = hasattr(rclpy, "InitContextManager")
-        os.environ[PROFILE_VARIABLES[renamed]] = str(DDS_PROFILE)
+    ours = (None, "", str(DDS_PROFILE), str(LOOPBACK_PROFILE))
+    if own_file or any(os.environ.get(name) not in ours for name in USERS_OWN_DDS):
+        return
+    for name in PROFILE_VARIABLES:
+        os.environ.pop(name, None)
+    renamed = hasattr(rclpy, "InitContextManager")
+    os.environ[PROFILE_VARIABLES[renamed]] = str(LOOPBACK_PROFILE if _stays_here() else DDS_PROFILE)
+
+
+def _stays_here() -> bool:
+    """Whether the user keeps ROS on this machine, in Humble's way or in that of later releases."""
+    near = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE") in ("LOCALHOST", "OFF")
+    alone = near and not os.environ.get("ROS_STATIC_PEERS")
+    return alone or os.environ.get("ROS_LOCALHOST_ONLY") == "1"
 
 
 class _RosLog(logging.Handler):

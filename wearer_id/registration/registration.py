@@ -10,7 +10,7 @@ from crossview_core.arrays import Array
 from crossview_core.geometry import bearing, best_pairs
 from crossview_core.people import View
 from crossview_core.rig import Rig
-from crossview_core.scene import CameraPose, Scene, Wearer
+from crossview_core.scene import HEADING_STD_DEG, CameraPose, Scene, Wearer
 from wearer_id.identity.identities import Identities, TrackKey, track_keys
 from wearer_id.registration.cameras.body_view import body_sighting
 from wearer_id.registration.cameras.lens import Lens
@@ -43,13 +43,13 @@ class Registration:
             return Scene(t, views, wearers)
         self._advance(t, grounds)
         present = [name for name in self._worn if name in views]
-        links, poses = {}, dict(grounds[0].poses)
+        links, poses = {}, {name: Placement(pose) for name, pose in grounds[0].poses.items()}
         for name in present:
             placements = self._place(name, views[name], grounds, (pen or {}).get(name))
             ground, best = max(zip(grounds, placements, strict=True), key=lambda p: len(p[1].links))
             links[name] = {index: ground.ids[k] for index, k in best.links.items()}
             if placements[0].pose is not None:
-                poses[name] = placements[0].pose
+                poses[name] = placements[0]
         wearers |= self._name_wearers(grounds, present)
 
         labelled = {}
@@ -145,14 +145,16 @@ def _scene(
     views: dict[str, View],
     wearers: dict[str, Wearer],
     ground: Ground,
-    poses: dict[str, Array],
+    poses: dict[str, Placement],
 ) -> Scene:
     """A fixed camera's ground is made true. A top view's keeps its picture's proportions."""
     stretch = 0.0 if views[ground.camera].role == "top" else ground.layout.stretch
     scale, cameras = (1, np.exp(stretch)), {}
-    for name, pose in poses.items():
+    for name, placement in poses.items():
+        pose = np.asarray(placement.pose)
         ahead = (np.cos(pose[HEADING]), np.sin(pose[HEADING]) * np.exp(stretch - pose[STRETCH]))
         x, y = (pose[:2] * scale * (views[name].role != "top")).tolist()
-        cameras[name] = CameraPose(x, y, float(bearing((0, 0), ahead) % 360))
+        std_deg = max(float(np.degrees(placement.heading_std)), HEADING_STD_DEG)
+        cameras[name] = CameraPose(x, y, float(bearing((0, 0), ahead) % 360), std_deg)
     places = dict(zip(ground.ids, map(tuple, (ground.layout.points * scale).tolist()), strict=True))
     return Scene(t, views, wearers, ground.camera, places, cameras)

@@ -63,6 +63,9 @@ class CameraNode(ManagedNode[Parameters]):
     def device(self) -> str:
         raise NotImplementedError
 
+    def correct_clocks(self, corrections: dict[str, float]) -> None:
+        self._inputs.sync.clock_corrections = corrections
+
     def run(self, stack: ExitStack) -> None:
         self._inputs = stack.enter_context(
             closing(CameraInputs(self, self._rig, self._reliability))

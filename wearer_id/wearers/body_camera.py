@@ -49,7 +49,7 @@ class BodyCamera:
         self._last_pose, self._heading_std = np.zeros((0, POSE_SIZE)), 0.0
         self._t = self._placed_at = self._observed_at = -np.inf
         self._signatures: dict[int, Array] = {}
-        self._unspent = 0.0
+        self._unspent = self._fitted_std = 0.0
 
     def place(self, picture: BodyPicture, ground: Ground, pen: Array | None) -> Placement:
         """Adds the picture's evidence to `belief`, which must be over this ground's people."""
@@ -72,7 +72,8 @@ class BodyCamera:
         wearer = self.belief.favourite(SURE)
         if wearer is None or t - self._placed_at > RECKONING_S or self._heading_std > 0.3:
             return placement
-        return Placement(np.append(layout.points[wearer], self._last_pose[0, HEADING:]))
+        pose = np.append(layout.points[wearer], self._last_pose[0, HEADING:])
+        return Placement(pose, heading_std=np.hypot(self._heading_std, self._fitted_std))
 
     def _turn(self, picture: BodyPicture) -> None:
         rate = TURN_STD_PER_S if picture.turn is None else TURN_STD_PER_S_IF_SEEN
@@ -127,3 +128,4 @@ class BodyCamera:
                 known.room_m,
             )
         self._last_pose, self._placed_at, self._heading_std = placement.pose[None].copy(), t, 0.0
+        self._fitted_std = placement.heading_std

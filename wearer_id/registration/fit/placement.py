@@ -19,6 +19,7 @@ class Placement:
     pose: Array | None = None
     links: dict[int, int] = field(default_factory=dict)
     """A detection's index to its person's index in the layout."""
+    heading_std: float = 0.0
 
 
 def agreed_placement(
@@ -38,7 +39,8 @@ def agreed_placement(
     gains = np.array([gains_at(problem, fits.poses[row], fits.owners[row]) for row in order])
     chances = np.average(_link_chances(gains + problem.cues.familiar), 0, shares[order])
     detections, people = np.nonzero(chances * max(agreeing, shares[order].sum()) > SURE_OF_LINK)
-    return Placement(pose, dict(zip(detections.tolist(), people.tolist(), strict=True)))
+    links = dict(zip(detections.tolist(), people.tolist(), strict=True))
+    return Placement(pose, links, np.linalg.inv(fits.precisions[order[0]])[HEADING, HEADING] ** 0.5)
 
 
 def _link_chances(gains: Array) -> Array:

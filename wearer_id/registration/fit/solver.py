@@ -7,9 +7,9 @@ from math import atan2, cos, exp, log, log1p, pi, sin, sqrt
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from crossview_core.arrays import Array
+from wearer_id.registration.fit.compiling import compiled
 from wearer_id.registration.fit.cues import FACING_TRUST, Cues
 from wearer_id.registration.fit.layout import (
     CORRECTIONS,
@@ -37,8 +37,6 @@ LOOSENESS = (2.5, 1.6, 1.2, 1.0)
 """Early rounds forgive more, so that a rough guess can find its way."""
 IMPOSSIBLE = -1e3
 EAST, NORTH, BEARING, LOG_RANGE, BEARING_VARIANCE, COVARIANCE, RANGE_VARIANCE = range(7)
-
-compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 class Problem(NamedTuple):
