@@ -38,7 +38,8 @@ def measure(
 
     ours = perception(settings, given_boxes)
     teacher = true_masks and perception(settings.model_copy(update={"masks": true_masks}), True)
-    scorer = Scorer({CAMERA: role}, top_iou)
+    # Scored as a top view, so that `top_iou` holds for any role.
+    scorer = Scorer({CAMERA: "top"}, top_iou)
     for labelled in track(pictures, "Pictures", console=Console(stderr=True)):
         true = labelled.people
         shot = Shot.of(0, labelled.load(), [Person(person["box"]) for person in true])
@@ -47,7 +48,7 @@ def measure(
             true = [a | {"mask": b.get("mask")} for a, b in zip(true, taught, strict=True)]
         found = perceive(ours, {CAMERA: shot if given_boxes else replace(shot, people=None)})
         scorer.add(found, {"views": {CAMERA: true}})
-    return {name: value for name, value in scorer.scores().items() if f"_{role}" not in name}
+    return {name: value for name, value in scorer.scores().items() if "_top" not in name}
 
 
 def perceive(perception: Perception, shots: dict[str, Shot]) -> Record:

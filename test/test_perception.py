@@ -1,3 +1,6 @@
+import subprocess
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -5,18 +8,17 @@ import torch
 from pycocotools import mask as coco
 from safetensors.torch import load_file, save_file
 from torch import nn
-from wearer_id.perception.top_network import TopNetwork
 
 from crossview_core.errors import InputError
 from crossview_core.geometry import match_boxes, wrap
 from crossview_core.inputs.recording import Recording
 from crossview_core.people import Person
-from crossview_core.rig import Rig
+from crossview_core.rig import Camera, Rig
 from crossview_core.step import Shot
 from crossview_tools import DEMO
 from crossview_tools.evaluation import read_records
 from wearer_id.perception.dinov2.networks import SideNetwork
-from wearer_id.perception.folding import fold_batch_norms
+from wearer_id.perception.models.detector import DetectorNetwork
 from wearer_id.perception.soft_mask import SoftMask, distinct, separate_masks
 from wearer_id.perception.weights import SHIPPED, load_weights, save_weights
 from wearer_id.settings import WearerSettings
@@ -29,16 +31,73 @@ def demo():
     return recording.rig, next(recording.steps()), next(read_records(DEMO / "truth.jsonl.gz"))
 
 
+def people_in(picture, role="fixed", **settings):
+    rig = Rig(cameras={"a": Camera(role=role, video=Path())})
+    return Perception(rig, WearerSettings(**settings)).update({"a": Shot.of(0, picture)})["a"]
+
+
+def people_f(boxes, people):
+    true = [person["box"] for person in people if not person.get("ignore")]
+    return 2 * len(match_boxes(boxes, true)) / (len(boxes) + len(true))
+
+
 @pytest.mark.parametrize("scale", [0.55, 1, 4])
-def test_the_top_detector_finds_its_own_scale(demo, scale):
-    rig, step, truth = demo
+def test_the_detector_finds_its_own_scale(demo, scale):
+    _, step, truth = demo
     picture = cv2.resize(step.shots["drone"].picture, None, fx=scale, fy=scale)
-    found = Perception(Rig(cameras={"drone": rig.cameras["drone"]}), WearerSettings()).update(
-        {"drone": Shot.of(0, picture)}
-    )["drone"]
-    boxes = found.boxes / scale
-    true = [person["box"] for person in truth["views"]["drone"]]
-    assert 2 * len(match_boxes(boxes, true)) / (len(boxes) + len(true)) > 0.85
+    assert people_f(people_in(picture, "top").boxes / scale, truth["views"]["drone"]) > 0.85
+
+
+@pytest.mark.parametrize(("camera", "role"), [("drone", "fixed"), ("fixed1", "top")])
+def test_the_role_does_not_pick_the_detector(demo, camera, role):
+    _, step, truth = demo
+    assert people_f(people_in(step.shots[camera].picture, role).boxes, truth["views"][camera]) > 0.8
+
+
+def test_a_hub_detector_runs_behind_the_same_interface(demo):
+    _, step, truth = demo
+    view = people_in(step.shots["fixed1"].picture, detector="facebook/detr-resnet-50")
+    assert people_f(view.boxes, truth["views"]["fixed1"]) > 0.8
+    assert all(person.mask and person.appearance for person in view.people)
+
+
+def test_a_weights_folder_of_format_version_1_still_sees(demo, tmp_path):
+    for name in ("top_detector", "overhead_reader", "side_reader"):
+        stored = ["git", "show", f"b4ec6d1:wearer_id/weights/{name}.safetensors"]
+        if (done := subprocess.run(stored, capture_output=True, cwd=SHIPPED)).returncode:
+            pytest.skip("needs the project's git history")
+        (tmp_path / f"{name}.safetensors").write_bytes(done.stdout)
+    rig, step, truth = demo
+    views = Perception(rig, WearerSettings(weights=str(tmp_path))).update(step.shots)
+    for name in ("drone", "fixed1"):
+        assert people_f(views[name].boxes, truth["views"][name]) > 0.8
+        # Only the shipped reader gives an appearance.
+        assert all(person.head and not person.appearance for person in views[name].people)
+
+
+def test_people_are_found_after_a_picture_shrinks(demo):
+    rig, step, truth = demo
+    perception, picture = Perception(rig, WearerSettings()), step.shots["body1"].picture
+    for n in range(10):
+        scale = 2 if n < 5 else 0.4
+        shot = Shot.of(n / 5, cv2.resize(picture, None, fx=scale, fy=scale))
+        view = perception.update({"body1": shot})["body1"]
+    assert people_f(view.boxes / 0.4, truth["views"]["body1"]) > 0.7
+
+
+def test_an_appearance_vector_finds_its_owner_in_a_later_picture(demo):
+    rig, *_ = demo
+    steps, truths = list(Recording(DEMO).steps()), list(read_records(DEMO / "truth.jsonl.gz"))
+    perception, seen = Perception(rig, WearerSettings()), []
+    for n in (0, -1):
+        true = {p["id"]: p["box"] for p in truths[n]["views"]["fixed1"] if p["visible"] > 0.7}
+        shot = Shot.of(n, steps[n].shots["fixed1"].picture, [*map(Person, true.values())])
+        people = perception.update({"fixed1": shot})["fixed1"].people
+        seen.append(dict(zip(true, (person.appearance for person in people), strict=True)))
+    first, last = seen
+    likest = {id: max(last, key=lambda other: np.dot(first[id], last[other])) for id in first}
+    right = [likest[id] == id for id in first.keys() & last.keys()]
+    assert len(right) >= 4 and np.mean(right) >= 0.75
 
 
 @pytest.mark.parametrize(
@@ -63,19 +122,18 @@ def test_the_fast_path_agrees_with_the_plain_one(demo, fast):
     assert np.median(np.abs(turns)) < 6
 
 
-def test_folding_changes_no_output():
-    network = load_weights(TopNetwork(), "top_detector").eval()
-    pictures = torch.randn(1, 3, 64, 64, generator=torch.Generator().manual_seed(0))
-    before = network(pictures)
-    fold_batch_norms(network)
-    assert not any(isinstance(module, nn.BatchNorm2d) for module in network.modules())
-    assert torch.allclose(network(pictures), before, atol=1e-3)
-
-
 def test_weights_of_another_model_are_refused_by_name(tmp_path):
-    save_weights(nn.Linear(2, 2), tmp_path / "top_detector.safetensors")
-    with pytest.raises(InputError, match=r"top_detector\.safetensors"):
-        load_weights(TopNetwork(), "top_detector", tmp_path)
+    save_weights(nn.Linear(2, 2), tmp_path / "detector.safetensors")
+    with pytest.raises(InputError, match=r"detector\.safetensors"):
+        load_weights(DetectorNetwork(), "detector", tmp_path)
+
+
+def test_a_file_with_half_an_adapter_is_refused(tmp_path):
+    tensors = load_file(SHIPPED / "side_reader.safetensors")
+    del tensors["adapter.3.up"]
+    save_file(tensors, tmp_path / "side_reader.safetensors")
+    with pytest.raises(InputError, match=r"side_reader\.safetensors"):
+        load_weights(SideNetwork(), "side_reader", tmp_path)
 
 
 def test_a_pixel_that_two_masks_claim_goes_to_the_surer():
@@ -138,4 +196,4 @@ def test_a_reader_saved_without_an_adapter_reads_dinov2_as_it_is(tmp_path):
 
 
 def test_the_shipped_weights_stay_small():
-    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 25e6
+    assert sum(file.stat().st_size for file in SHIPPED.iterdir()) < 40e6

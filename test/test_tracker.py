@@ -4,7 +4,6 @@ import pytest
 
 from crossview_core.people import Angle, HeadSpot, Person
 from crossview_core.step import Shot
-from wearer_id.perception.focus import Focus
 from wearer_id.perception.soft_mask import SoftMask
 from wearer_id.tracking.key_frames import KeyFrames
 from wearer_id.tracking.tracker import Tracker
@@ -120,18 +119,7 @@ def test_cameras_take_turns_at_key_frames_and_a_turning_one_gets_more(fps):
     assert 10 <= counts[0] <= counts[1] <= 11 and counts[2] >= 20
 
 
-def test_the_detector_looks_closely_at_small_people_and_now_and_then_everywhere():
-    focus, picture, shapes = Focus("fixed", thrifty=False), np.zeros((720, 1280)), []
-    for _ in range(10):
-        rows, columns, _ = focus.look((1280, 720), 0.55)
-        shapes.append(picture[rows, columns].shape)
-        assert columns.start <= 500 and rows.start <= 300
-        focus.note(np.array([[500, 300, 30, 90], [700, 320, 30, 90]]))
-    assert shapes.count(picture.shape) == 3
-    assert min(np.prod(shape) for shape in shapes) < picture.size / 4
-
-
-@pytest.mark.parametrize(("cost_s", "per_step"), [(0.01, 5), (0.15, 2)])
+@pytest.mark.parametrize(("cost_s", "per_step"), [(0.01, 5), (0.04, 2)])
 def test_live_cameras_take_turns_only_on_a_slow_machine(cost_s, per_step):
     keys, counts = KeyFrames("abcde", 0.1, live=True), []
     for t in 0.3 * np.arange(20):

@@ -4,17 +4,23 @@ import cv2
 import numpy as np
 import pytest
 import torch
-from crossview_lab.training.top_detector import train_top_detector
 from torch import nn
-from wearer_id.perception.top_network import TopNetwork
 
 from crossview_core.errors import InputError
 from crossview_lab.labels import read_labels
 from crossview_lab.simulation.assets import built_in_assets
-from crossview_lab.teaching.side_reader import train_overhead_reader, train_side_reader
+from crossview_lab.teaching.side_reader import train_side_reader
+from crossview_lab.teaching.teach import teach
 from crossview_lab.training import loop
+from crossview_lab.training.detector import train_detector
 from crossview_lab.training.job import Job
-from crossview_lab.training.train import train_network
+from crossview_lab.training.material import Sources
+from crossview_lab.training.reader import train_reader
+from crossview_lab.training.train import Inputs, train_network
+from crossview_tools import DEMO
+from crossview_tools.api import pictures_of
+from crossview_tools.evaluation import read_records
+from wearer_id.perception.models.detector import DetectorNetwork
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.weights import SHIPPED, load_weights, save_weights
 
@@ -48,9 +54,30 @@ def test_a_resumed_run_ends_where_an_unbroken_one_does(tmp_path, monkeypatch):
     assert torch.equal(resumed, train("whole"))
 
 
-@pytest.mark.parametrize("train", [train_top_detector, train_side_reader, train_overhead_reader])
-def test_each_trainer_builds_the_network_that_ships(opengl, tmp_path, train):
-    network, scores = train(built_in_assets(np.random.default_rng(0)), job_in(tmp_path, 0.0002))
+@pytest.fixture(scope="module")
+def taught(tmp_path_factory):
+    """The demo's fixed view, labelled with every second person only, and then by the teachers."""
+    folder, (_, pictures) = tmp_path_factory.mktemp("taught"), next(pictures_of(DEMO))
+    true = [
+        {"box": p["box"]} for p in next(read_records(DEMO / "truth.jsonl.gz"))["views"]["fixed1"]
+    ]
+    cv2.imwrite(str(folder / "a.png"), pictures["fixed1"][..., ::-1])
+    (folder / "given.json").write_text(json.dumps([{"image": "a.png", "people": true[::2]}]))
+    teach(folder / "given.json", folder, "cpu")
+    return true, read_labels(folder / "labels.json")
+
+
+def test_the_teachers_add_missed_people_with_masks_and_directions(taught):
+    true, [labelled] = taught
+    assert len(true[::2]) < len(labelled.boxes) <= len(true)
+    assert any(person.get("mask") and "yaw_deg" in person for person in labelled.people)
+
+
+@pytest.mark.parametrize("train", [train_detector, train_reader, train_side_reader])
+def test_each_trainer_builds_the_network_that_ships(opengl, tmp_path, taught, train):
+    assets = built_in_assets(np.random.default_rng(0))
+    sources = assets if train is train_side_reader else Sources(assets, 3 * taught[1], [])
+    network, scores = train(sources, job_in(tmp_path, 0.0002))
     assert scores and np.isfinite(list(scores.values())).all()
     name = train.__name__.removeprefix("train_")
     save_weights(network, tmp_path / "new")
@@ -106,9 +133,9 @@ def test_labels_of_a_missing_picture_are_refused(tmp_path):
 
 def test_fine_tuning_learns_the_users_people(tmp_path):
     labels, _ = write_set(tmp_path / "set", "yolo", count=18)
-    scores = train_network("top_detector", tmp_path / "out", labels=labels, effort=0.07)
+    scores = train_network("detector", tmp_path / "out", Inputs(labels=labels), effort=0.07)
     assert scores["people_f_before"] < 0.5 < 0.8 < scores["people_f"]
-    assert [file.name for file in (tmp_path / "out").iterdir()] == ["top_detector.safetensors"]
-    load_weights(TopNetwork(), "top_detector", tmp_path / "out")
+    assert [file.name for file in (tmp_path / "out").iterdir()] == ["detector.safetensors"]
+    load_weights(DetectorNetwork(), "detector", tmp_path / "out")
     with pytest.raises(InputError, match="exists"):
-        train_network("top_detector", tmp_path / "out", labels=labels)
+        train_network("detector", tmp_path / "out", Inputs(labels=labels))

@@ -2,6 +2,8 @@
 
 import json
 import resource
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
@@ -34,10 +36,8 @@ STAGES = {
 }
 PARTS_OF_PERCEIVING = {
     "follow": "wearer_id.tracking.tracker.Tracker.advance",
-    "detect_side": "wearer_id.perception.side_detector.SideDetector.detect",
-    "detect_top": "wearer_id.perception.top_detector.TopDetector.detect",
-    "read_side": "wearer_id.perception.dinov2.readers.SideReader.read",
-    "read_top": "wearer_id.perception.dinov2.readers.OverheadReader.read",
+    "detect": "wearer_id.perception.detection.Detection.detect",
+    "read": "wearer_id.perception.person_reader.PersonReader.read",
 }
 SCORES = ("wearer_accuracy", "cip_f", "people_f")
 
@@ -54,6 +54,19 @@ def bench_library(
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:
             figures[name] = pool.submit(_measure, path, rig, count, chosen).result()
     return figures
+
+
+def bench_release(checkout: Path, path: Path, rig: Path | None, steps: int, device: str) -> Figures:
+    """Another release's defaults, timed by its own bench with the libraries that are installed."""
+    if not (checkout / "crossview_tools").is_dir():
+        raise InputError(f"{checkout} is no checkout of crossview; 'git worktree add' makes one")
+    options = ["--steps", steps, "--plain-steps", 2, "--device", device, "--json"]
+    options += ["--rig", rig.resolve()] if rig else []
+    command = [sys.executable, "-m", "crossview_tools", "bench", path.resolve(), *options]
+    done = subprocess.run([*map(str, command)], cwd=checkout, stdout=subprocess.PIPE, check=False)
+    if done.returncode:
+        raise InputError(f"the bench in {checkout} failed; its last lines say why")
+    return dict(json.loads(done.stdout)["default"])
 
 
 def delay_figures(delays_s: Sequence[float], seconds: float) -> Figures:
@@ -75,7 +88,7 @@ def _measure(path: Path, rig: Path | None, count: int, settings: WearerSettings)
         handed_in[step.number] = time.perf_counter()
         return step
 
-    # The first step finds the top views' scale, and compiles.
+    # The first step finds the views' scales, and compiles.
     for step in islice(steps, 1):
         write(interest.update(wearers.update(step)))
     warm = time.perf_counter()

@@ -39,6 +39,9 @@ def bench(
     plain_steps: Annotated[
         int | None, Option(min=2, help="Fewer for --plain. Its scores then do not compare.")
     ] = None,
+    beside: Annotated[
+        Path | None, Option(help="A checkout of another release, to time its library too.")
+    ] = None,
     key_interval: Annotated[float, described("key_interval_s")] = DEFAULTS.key_interval_s,
     as_json: Json = False,
     device: Device = DEFAULTS.device,
@@ -60,9 +63,10 @@ def bench(
         print_scores(time_papers(recording, rig, settings), as_json)
         return
     if of == Subject.library:
-        from crossview_lab.benchmark.library import bench_library
+        from crossview_lab.benchmark.library import bench_library, bench_release
 
         runs = bench_library(recording, rig, (steps, plain_steps or steps), settings)
+        runs |= {"beside": bench_release(beside, recording, rig, steps, device)} if beside else {}
     else:
         require_ros()
         from crossview_lab.ros.live_bench import bench_live
@@ -73,6 +77,6 @@ def bench(
         return
     keys = dict.fromkeys(key for run in runs.values() for key in run)
     print_table("", {key: {name: run.get(key) for name, run in runs.items()} for key in keys})
-    if of == Subject.library:
-        gain = runs["default"]["steps_per_s"] / runs["plain"]["steps_per_s"]
-        print(f"The default is {gain:.1f} times as fast.")
+    for name in sorted(runs.keys() & {"plain", "beside"}):
+        gain = runs["default"]["steps_per_s"] / runs[name]["steps_per_s"]
+        print(f"The default is {gain:.1f} times as fast as '{name}'.")

@@ -5,6 +5,7 @@ import numpy as np
 import torch
 
 from crossview_core.arrays import Array, Picture
+from wearer_id.perception.hub import from_hub
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.soft_mask import SoftMask
 
@@ -16,10 +17,10 @@ class MaskTeacher:
     def __init__(self, runtime: Runtime) -> None:
         from transformers import Sam2Config, Sam2Model
 
-        config = Sam2Config.from_pretrained(MODEL)
+        config = from_hub(Sam2Config, MODEL)
         config.prompt_encoder_config.image_size = SIDE
         config.vision_config.backbone_feature_sizes = [[SIDE // step] * 2 for step in (4, 8, 16)]
-        self._model = Sam2Model.from_pretrained(MODEL, config=config)
+        self._model = from_hub(Sam2Model, MODEL, config=config)
         self._model.eval().to(runtime.device, runtime.dtype)
         self._runtime = runtime
 

@@ -12,6 +12,7 @@ from crossview_core.errors import InputError
 from crossview_core.geometry import as_boxes, box_sizes
 from crossview_core.people import Person
 from crossview_core.results import Record
+from crossview_core.safe_files import sole_writer, write_whole
 from crossview_lab.labels import LabelledPicture, read_labels
 from crossview_lab.parallel import in_parallel
 from crossview_lab.teaching.boxes import mended_boxes
@@ -34,17 +35,17 @@ def teach(labels: Path, out: Path, device: str) -> None:
     if (out / LABELS_FILE).exists():
         raise InputError(f"{out / LABELS_FILE} exists; choose another --out, or remove it")
     pictures = read_labels(labels)
-    out.mkdir(parents=True, exist_ok=True)
     shards = {
         out / f"shard{start}.json": pictures[start : start + SHARD]
         for start in range(0, len(pictures), SHARD)
     }
-    missing = [shard for shard in shards.items() if not shard[0].exists()]
-    in_parallel(partial(_write_shard, device), missing, "Labelling")
-    entries = [entry for path in shards for entry in json.loads(path.read_text())]
-    (out / LABELS_FILE).write_text(json.dumps(entries))
-    for path in shards:
-        path.unlink()
+    with sole_writer(out, "teach"):
+        missing = [shard for shard in shards.items() if not shard[0].exists()]
+        in_parallel(partial(_write_shard, device), missing, "Labelling")
+        entries = [entry for path in shards for entry in json.loads(path.read_text())]
+        write_whole(out / LABELS_FILE, json.dumps(entries).encode())
+        for path in shards:
+            path.unlink()
 
 
 @torch.inference_mode()
@@ -57,8 +58,7 @@ def _write_shard(device: str, shard: tuple[Path, list[LabelledPicture]]) -> None
         }
         for labelled in pictures
     ]
-    path.with_suffix(".part").write_text(json.dumps(entries))
-    path.with_suffix(".part").replace(path)
+    write_whole(path, json.dumps(entries).encode())
 
 
 class Teachers:

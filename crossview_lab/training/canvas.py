@@ -34,7 +34,9 @@ def paste(canvas: Picture, rgba: Array, transform: Array) -> tuple[tuple[slice, 
         rgba, transform - [[0, 0, left], [0, 0, top]], (right - left, bottom - top)
     )
     coverage = cv2.extractChannel(layer, 3)
-    behind = cv2.multiply(canvas[area], cv2.cvtColor(~coverage, cv2.COLOR_GRAY2RGB), scale=1 / 255)
+    behind = cv2.multiply(
+        canvas[area], cv2.cvtColor(255 - coverage, cv2.COLOR_GRAY2RGB), scale=1 / 255
+    )
     canvas[area] = cv2.add(behind, cv2.cvtColor(layer, cv2.COLOR_RGBA2RGB))
     return area, coverage
 

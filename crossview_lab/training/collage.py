@@ -31,7 +31,7 @@ class Collage:
         self.picture = background
         self.layers = np.zeros(background.shape[:2], np.uint8)
         """Per pixel, the number of the cut-out that it shows, from 1."""
-        self._pasted: dict[int, tuple[Array, float]] = {}
+        self._pasted: dict[int, tuple[tuple[slice, slice], float]] = {}
         self._count = 0
         self._real: list[tuple[Array, float]] = []
         self._ignored: list[Array] = []
@@ -41,7 +41,7 @@ class Collage:
         return np.array(self.picture.shape[1::-1])
 
     def lay(self, photo: Photo, transform: Array, area: Array) -> None:
-        """Fills a whole-pixel box with the photo. The map may scale and mirror it, but not turn it."""
+        """Fills a whole-pixel box with the photo. The map may scale and mirror it, not turn it."""
         left, top, width, height = area
         source, local = photo.picture, transform - [[0, 0, left], [0, 0, top]]
         while abs(np.linalg.det(local[:, :2])) < 0.3:
@@ -67,7 +67,7 @@ class Collage:
         return self._count
 
     def cast_shadows(self, placed: list[tuple[Cutout, Array]], rng: Generator) -> None:
-        shade = np.zeros(self.layers.shape, np.uint8)
+        shade: Array = np.zeros(self.layers.shape, np.uint8)
         for cutout, transform in placed:
             if cutout.shadow is not None and cutout.shadow_foot is not None:
                 linear = transform[:, :2] * SHADOW_SHRINK

@@ -28,7 +28,7 @@ from wearer_id.perception.weights import load_weights
 
 Compose = Callable[[Generator], tuple[Picture, Targets]]
 
-STEPS, BATCH, RATE = 10_500, 16, 1e-3
+STEPS, BATCH, RATE = 11_800, 16, 1e-3
 OUTFITS = 2000
 HELD_OUT_MOSAICS = 600
 FINE_STEPS, FINE_RATE = 600, 3e-4
@@ -91,9 +91,12 @@ def _people_f(
         detection.reset()
         [people] = detection.detect([Search("", picture, as_boxes([]))])
         found = [person.box for person in people if person.score >= CONFIDENT]
-        pairs, excused = match_boxes(found, true), (share_inside(found, ignored) > 0.5).any(axis=1)
+        pairs, excused = (
+            match_boxes(found, true),
+            share_inside(found, ignored).max(axis=1, initial=0),
+        )
         matched += len(pairs)
-        total += len(true) + sum(n in pairs or not excused[n] for n in range(len(found)))
+        total += len(true) + sum(n in pairs or excused[n] <= 0.5 for n in range(len(found)))
     return 2 * matched / max(total, 1)
 
 

@@ -53,7 +53,7 @@ def gather(sources: Sources, outfits: int, job: Job) -> tuple[Material, Material
 
 
 def any_of(items: Sequence[Item], rng: Generator) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 def _material(

@@ -26,19 +26,24 @@ Placed = tuple[Cutout, Array, bool]
 
 def compose(material: Material, rng: Generator) -> tuple[Picture, Targets]:
     shares = {
-        _real_photos: 0.52 * bool(material.photos),
-        _near_crowd: 0.1,
-        _slanted_view: 0.19,
-        _view_from_above: 0.13,
-        _thermal_view: 0.06 * bool(material.thermal),
+        _real_photos: 0.5 * bool(material.photos),
+        _near_crowd: 0.08,
+        _slanted_view: 0.14,
+        _view_from_above: 0.25,
+        _thermal_view: 0.03 * bool(material.thermal),
     }
     kind = rng.choice(len(shares), p=np.divide([*shares.values()], sum(shares.values())))
     collage = [*shares][kind](material, rng)
     return degrade(collage.picture, rng, coarse_share=0.12), collage.targets()
 
 
-def tiled(photos: Sequence[Photo], rng: Generator, widening: float = 1) -> Collage:
-    """Photos side by side, each scaled so that one of its people has a random size."""
+def tiled(
+    photos: Sequence[Photo], rng: Generator, widening: float = 1, near_share: float = 0
+) -> Collage:
+    """Photos side by side, each scaled so that one of its people has a random size.
+
+    That leaves few people large, so a share of the photos is shown nearly whole.
+    """
     collage = Collage(np.full((SIDE, SIDE, 3), 114, np.uint8))
     split = int(rng.uniform(0.3, 0.7) * SIDE) if rng.random() < 0.35 else SIDE
     free = [np.array([0, 0, split, SIDE]), np.array([split, 0, SIDE - split, SIDE])]
@@ -52,8 +57,11 @@ def tiled(photos: Sequence[Photo], rng: Generator, widening: float = 1) -> Colla
         focus, scale = rng.uniform(0, photo.size), log_uniform(0.4, 1.4, rng)
         if photo.people:
             box = any_of(photo.people, rng).box
-            scale = log_uniform(*PERSON_SIZES_PX, rng) / box_sizes(box)
+            scale = log_uniform(*PERSON_SIZES_PX, rng) / float(box_sizes(box))
             scale = np.clip(scale, rng.uniform(100, 170) / photo.size.max(), rng.uniform(0.8, 1.5))
+            if rng.random() < near_share:
+                box = max((person.box for person in photo.people), key=lambda box: box[3])
+                scale = SIDE * log_uniform(0.6, 1.4, rng) / photo.size.max()
             focus = centres(box) if rng.random() < 0.85 else focus
         stretch = widening * np.exp(rng.normal(0, 0.15))
         scales = scale * np.array([stretch**0.5, stretch**-0.5])
@@ -70,7 +78,7 @@ def tiled(photos: Sequence[Photo], rng: Generator, widening: float = 1) -> Colla
 
 def _real_photos(material: Material, rng: Generator) -> Collage:
     # The photos were squeezed to squares, and most had been wider than tall.
-    collage = tiled(material.photos, rng, widening=1.15)
+    collage = tiled(material.photos, rng, widening=1.15, near_share=0.55)
     if rng.random() < 0.15:
         _add_wearer(collage, material, rng)
     return collage
@@ -79,12 +87,12 @@ def _real_photos(material: Material, rng: Generator) -> Collage:
 def _near_crowd(material: Material, rng: Generator) -> Collage:
     """At eye level, so heads line up and near people hide far ones."""
     collage, horizon = _any_ground(material, rng, 0.6), rng.uniform(0.1, 0.6) * SIDE
-    rendered, drop, typical = rng.random() < 0.55, rng.exponential(0.3), log_uniform(22, 130, rng)
+    rendered, drop, typical = rng.random() < 0.55, rng.exponential(0.3), log_uniform(26, 160, rng)
     placed = []
     for scale in np.sort(typical * np.exp(rng.normal(0, 0.4, int(log_uniform(1, 20, rng))))):
         real = material.real_people and not rendered
         cutout = any_of(material.real_people if real else material.rendered.side, rng)
-        head = (rng.uniform(0, SIDE), horizon + scale * rng.normal(drop, 0.08))
+        head = np.array([rng.uniform(0, SIDE), horizon + scale * rng.normal(drop, 0.08)])
         placed.append((cutout, _upright(cutout, cutout.marks.head, head, scale, rng), True))
     _paste_all(collage, _scraps(material, typical, rng) + placed, rng)
     if rng.random() < 0.2:
@@ -111,10 +119,10 @@ def _slanted_view(material: Material, rng: Generator) -> Collage:
 
 
 def _view_from_above(material: Material, rng: Generator) -> Collage:
-    collage, scale = _any_ground(material, rng, 0.15), log_uniform(17, 90, rng)
+    collage, scale = _any_ground(material, rng, 0.15), log_uniform(22, 85, rng)
     placed = []
-    for spot in _spots(_headcount(scale, rng), scale, rng):
-        is_person = rng.random() < 0.65
+    for spot in _spots(3 + _headcount(scale, rng), scale, rng):
+        is_person = rng.random() < 0.7
         cutout = any_of(
             material.rendered.above if is_person else material.rendered.above_props, rng
         )
@@ -129,7 +137,7 @@ def _view_from_above(material: Material, rng: Generator) -> Collage:
 
 
 def _thermal_view(material: Material, rng: Generator) -> Collage:
-    """Real shapes and streets from a drone. Inverted, people are dark, as they mostly are by day."""
+    """Real shapes and streets from a drone. Inverted, people are dark, as they often are by day."""
     collage = tiled(material.thermal, rng)
     if rng.random() < 0.7:
         collage.picture = 255 - collage.picture
@@ -208,7 +216,7 @@ def _paste_all(collage: Collage, placed: list[Placed], rng: Generator) -> None:
 
 
 def _add_wearer(collage: Collage, material: Material, rng: Generator) -> None:
-    """The camera wearer's own arms and legs, which reach in from below or a side, and are nobody."""
+    """The wearer's own arms and legs, which reach in from below or a side, and are nobody."""
     if material.limbs and rng.random() < 0.65:
         for _ in range(rng.integers(1, 4)):
             limb, towards = any_of(material.limbs, rng), rng.normal(90, 40)

@@ -21,7 +21,7 @@ from wearer_id.perception.models.reader import BODY_CROP, HEAD_CROP
 Example = dict[str, Array]
 """Crops and their targets. What is not known is NaN."""
 
-REAL_SHARE = 0.47
+REAL_SHARE = 0.55
 YAW_BINS = 12
 MASK_SIZE = (BODY_CROP[0] // 2, BODY_CROP[1] // 2)
 GROUNDS = 300
@@ -29,7 +29,7 @@ GROUNDS = 300
 
 class PersonExamples:
     def __init__(self, material: Material, rng: Generator) -> None:
-        self._material = material
+        self.material = material
         self._real = [
             (photo, person)
             for photo in material.photos
@@ -42,9 +42,9 @@ class PersonExamples:
     def somebody(self, rng: Generator) -> Callable[[], Example]:
         """Picks a person. Each call of the result shows them anew."""
         if self._real and rng.random() < REAL_SHARE:
-            index = np.searchsorted(self._chances, rng.random() * self._chances[-1])
+            index = int(np.searchsorted(self._chances, rng.random() * self._chances[-1]))
             return partial(self.in_photo, *self._real[index], rng)
-        return partial(self.rendered, int(rng.integers(len(self._material.rendered.side))), rng)
+        return partial(self.rendered, int(rng.integers(len(self.material.rendered.side))), rng)
 
     def in_photo(self, photo: Photo, person: RealPerson, rng: Generator) -> Example:
         box, marks = person.box.copy(), person.marks
@@ -52,7 +52,7 @@ class PersonExamples:
             # Head and shoulders only.
             bottom = marks.head[1] + rng.uniform(0.17, 0.6) * marks.pixels_per_m
             box[3] = np.clip(bottom - box[1], 0.2 * box[3], box[3])
-        scale = min(log_uniform(40, 300, rng) / box_sizes(box), 1.2)
+        scale = min(log_uniform(40, 300, rng) / float(box_sizes(box)), 1.2)
         stretch = np.exp(rng.normal(0.12, 0.12))
         size = (box[2:] * (stretch, 1) * scale * 1.4 + 8).astype(int)
         transform = placement(
@@ -78,7 +78,7 @@ class PersonExamples:
         return _example(collage.picture, tuple(shown), mask, marks.moved(transform), rng)
 
     def rendered(self, outfit: int, rng: Generator) -> Example:
-        stock = self._material.rendered
+        stock = self.material.rendered
         views = (stock.side, stock.side_again, stock.slant, stock.above)
         while True:
             view = rng.choice(4, p=(0.27, 0.27, 0.13, 0.33))
@@ -127,10 +127,10 @@ class PersonExamples:
         mask = (collage.layers == number) * np.uint8(255)
         if np.count_nonzero(mask) < max(0.35 * whole, 0.02 * marks.pixels_per_m**2):
             return None
-        return _example(collage.picture, cv2.boundingRect(mask), mask, marks, rng)
+        return _example(collage.picture, tuple(np.array(cv2.boundingRect(mask))), mask, marks, rng)
 
     def _ground(self, size: tuple[int, int], rng: Generator) -> Picture:
-        photos = self._material.photos
+        photos = self.material.photos
         real = photos and rng.random() < 0.35
         return cut(any_of(photos, rng).picture if real else any_of(self._grounds, rng), size, rng)
 
@@ -159,9 +159,9 @@ class PersonExamples:
         high_views: list[Cutout] | None = None,
     ) -> None:
         """`ratio` is their scale against that of the person whom they stand beside."""
-        real = self._material.real_people
+        real = self.material.real_people
         others = high_views or (
-            real if real and rng.random() < 0.5 else self._material.rendered.side
+            real if real and rng.random() < 0.5 else self.material.rendered.side
         )
         other, scale = any_of(others, rng), beside.pixels_per_m * (1 if high_views else ratio)
         offset = np.array([rng.choice([-1, 1]) * rng.uniform(0.2, 0.6), rng.normal(0.05, 0.15)])
@@ -191,9 +191,7 @@ def _example(
         # Users also give boxes with room around the person, and pictures that were cut to a box.
         room = rng.uniform(0, 0.3) * np.array([box[2], box[3] / 3])
         box = (box[0] - room[0], box[1] - room[1], box[2] + 2 * room[0], box[3] + room[1])
-        kept = cv2.rectangle(
-            np.zeros(picture.shape[:2], np.uint8), np.round(box).astype(int), 1, -1
-        )
+        kept = cv2.rectangle(np.zeros(picture.shape[:2], np.uint8), [*map(round, box)], 1, -1)
         picture = cv2.copyTo(picture, kept) if rng.random() < 0.6 else picture
     window = body_window(box)
     corner, sides = np.reshape(window, (2, 2))

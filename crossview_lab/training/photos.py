@@ -122,7 +122,7 @@ def _direction(record: Record, part: str) -> complex:
 
 
 def _is_headless(record: Record, picture: Picture) -> bool:
-    """A hand or a part of a trunk that reaches into the picture, which labels also call a person."""
+    """A hand or a part of a trunk that reaches into the picture, which labels call a person."""
     box, size = np.array(record["box"]), np.array(picture.shape[1::-1])
     at_edge = (box[:2] < 0.01 * size).any() or (box[:2] + box[2:] > 0.99 * size).any()
     large = box_sizes(box) > HEADLESS_SHARE * size.prod() ** 0.5

@@ -10,16 +10,16 @@ from torch import Tensor, nn
 
 from crossview_lab.training.job import Job
 from crossview_lab.training.loop import optimise
-from wearer_id.perception.models.layers import PIXEL_LEVELS, Layer, Stem, values
-from wearer_id.perception.runtime import IMAGENET_MEAN, IMAGENET_STD, Runtime
+from wearer_id.perception.hub import REVISIONS, silence_telemetry
+from wearer_id.perception.models.layers import Stem, values
+from wearer_id.perception.models.resnet import fill_from_resnet, layers_of, measure_ranges
+from wearer_id.perception.runtime import Runtime
 
-RESNET = "resnet18.a1_in1k"
+RESNET = "timm/resnet18.a1_in1k"
 SHRINK = 0.33
 """This ResNet's weights are ten times the usual size, so Adam's steps would barely move them. A
 batch norm follows each, so shrinking them changes no output."""
 RANGE_BATCHES = 6
-CLIPPED_SHARE = 2e-6
-"""Of a layer's values. Leaving out the rarest ones gives all the others finer steps."""
 
 
 @torch.no_grad()
@@ -27,25 +27,14 @@ def start_from_imagenet(*parts: nn.Module) -> None:
     """Fills a stem and the stages after it, in ResNet-18's order."""
     import timm
 
-    resnet = timm.create_model(RESNET, pretrained=True)
-    layers = [module for part in parts for module in part.modules() if isinstance(module, Layer)]
-    convolutions, norms = (
-        [module for module in resnet.modules() if isinstance(module, kind)]
-        for kind in (nn.Conv2d, nn.BatchNorm2d)
-    )
-    # ResNet normalises each colour in its own way; the difference moves into its first layer.
-    mean, std = (
-        255 * torch.tensor(triple)[:, None, None] for triple in (IMAGENET_MEAN, IMAGENET_STD)
-    )
-    first = convolutions[0].weight
-    norms[0].running_mean -= (first * (PIXEL_LEVELS.zero - mean) / std).sum(dim=(1, 2, 3))
-    first /= std * PIXEL_LEVELS.step
-    for layer, convolution, norm in zip(layers, convolutions, norms, strict=False):
-        convolution.weight *= SHRINK
-        norm.running_mean *= SHRINK
-        norm.running_var *= SHRINK**2
-        layer.conv.load_state_dict(convolution.state_dict())
-        layer.norm.load_state_dict(norm.state_dict())
+    silence_telemetry()
+    resnet = timm.create_model(f"hf-hub:{RESNET}@{REVISIONS[RESNET]}", pretrained=True)
+    layers = layers_of(nn.ModuleList(parts))
+    fill_from_resnet(layers, resnet.state_dict())
+    for layer in layers:
+        layer.conv.weight.mul_(SHRINK)
+        layer.norm.get_buffer("running_mean").mul_(SHRINK)
+        layer.norm.get_buffer("running_var").mul_(SHRINK**2)
 
 
 def fit(
@@ -57,32 +46,15 @@ def fit(
 ) -> None:
     def ranges() -> None:
         with job.runtime.mixed_precision():
-            measure_ranges(network, lambda number: loss_of(0, job.rng("ranges", number)))
+            measure_ranges(
+                network, lambda number: loss_of(0, job.rng("ranges", number)), RANGE_BATCHES
+            )
 
     network.to(job.runtime.device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     ranges()
     with frozen_stems(network, job.runtime):
         optimise(network, loss_of, steps, rate, job)
     ranges()
-
-
-@torch.no_grad()
-def measure_ranges(network: nn.Module, run: Callable[[int], object]) -> None:
-    """Sets each layer's peak from what `run` passes through the network, given a batch's number."""
-    peaks: dict[Layer, list[Tensor]] = {m: [] for m in network.modules() if isinstance(m, Layer)}
-
-    def note(layer: Layer, _: object, output: Tensor) -> None:
-        sizes = output.abs().permute(0, 2, 3, 1).flatten()
-        peaks[layer].append(sizes.topk(int(CLIPPED_SHARE * len(sizes)) + 1).values[-1].float())
-
-    hooks = [layer.register_forward_hook(note) for layer in peaks]
-    network.eval()
-    for number in range(RANGE_BATCHES):
-        run(number)
-    for hook in hooks:
-        hook.remove()
-    for layer, seen in peaks.items():
-        layer.peak.copy_(torch.stack(seen).max().clamp(min=1e-3))
 
 
 @contextmanager

@@ -16,7 +16,7 @@ CLOSE_UP_SHARE = 0.15
 
 @dataclass(frozen=True)
 class Rendered:
-    """Entry n of `side`, `side_again`, `slant` and `above` is one outfit, in a new pose each time."""
+    """Entry n of `side`, `side_again`, `slant` and `above` is one outfit, each in a new pose."""
 
     side: list[Cutout]
     side_again: list[Cutout]

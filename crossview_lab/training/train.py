@@ -13,6 +13,7 @@ import torch
 
 from crossview_core.allocator import keep_large_buffers
 from crossview_core.errors import InputError
+from crossview_core.safe_files import sole_writer
 from crossview_lab.labels import read_labels
 from crossview_lab.training.detector import fine_tune, train_detector
 from crossview_lab.training.job import Job
@@ -73,12 +74,13 @@ def training_job(
         raise InputError(f"{earlier[0]} exists; choose another --out, or remove it")
     keep_large_buffers()
     job = Job(Runtime.choose(device), seed, effort, out / f"{names[0]}.progress")
-    _claim(job.progress, {"inputs": inputs, "seed": seed, "effort": effort})
-    torch.manual_seed(seed)
-    yield job
-    for file in files:
-        (job.progress / file).replace(out / file)
-    shutil.rmtree(job.progress)
+    with sole_writer(out, names[0]):
+        _claim(job.progress, {"inputs": inputs, "seed": seed, "effort": effort})
+        torch.manual_seed(seed)
+        yield job
+        for file in files:
+            (job.progress / file).replace(out / file)
+        shutil.rmtree(job.progress)
 
 
 def _claim(progress: Path, recipe: object) -> None:

@@ -8,11 +8,12 @@ from crossview_core.arrays import Array, Picture
 
 @dataclass(frozen=True)
 class Traits:
-    """Sizes are the root of a box's area, in the pixels that the network is given."""
+    """Sizes are in the pixels that the network is given."""
 
     smallest_px: float
-    """People from this size up are found about as well as larger ones."""
+    """From this length of a box's longer side, people are found about as well as larger ones."""
     largest_px: float
+    """Of the root of a box's area."""
     most_pixels: int
     """The largest picture that is worth its time."""
     multiple: int
@@ -20,6 +21,13 @@ class Traits:
     doubtful: float
     confident: float
     """Its own scores from which a box may continue a track, and may start one."""
+    needs_context: bool = False
+    """Whether its scores rise and fall with the kind of footage."""
+
+
+def lengths_of(boxes: Array) -> Array:
+    """Someone from above has less outline than someone who stands, so they need more area."""
+    return boxes[:, 2:4].max(axis=1)
 
 
 class BoxModel(Protocol):

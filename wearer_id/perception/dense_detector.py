@@ -23,7 +23,13 @@ MOST_CELLS = 4000
 
 class DenseDetector:
     traits = Traits(
-        22, 200, most_pixels=2560 * 1440, multiple=COARSEST_STRIDE, doubtful=0.25, confident=0.42
+        36,
+        140,
+        most_pixels=2560 * 1440,
+        multiple=COARSEST_STRIDE,
+        doubtful=0.28,
+        confident=0.45,
+        needs_context=True,
     )
 
     def __init__(self, runtime: Runtime, network: DetectorNetwork) -> None:
@@ -32,7 +38,7 @@ class DenseDetector:
 
     def find(self, pictures: list[Picture]) -> list[Array]:
         """Pictures of one size go through the network together."""
-        batches, found = defaultdict(list), {}
+        batches, found = defaultdict(list), dict[int, Array]()
         for index, picture in enumerate(pictures):
             batches[picture.shape].append(index)
         for indices in batches.values():

@@ -3,20 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from crossview_core.arrays import Array, Picture
-from crossview_core.geometry import box_iou, box_sizes
 from crossview_core.people import Person
-from wearer_id.perception.box_model import BoxModel
+from wearer_id.perception.box_model import BoxModel, lengths_of
 from wearer_id.perception.detections import CONFIDENT, scaled_to
+from wearer_id.perception.merging import Pass, merged
 from wearer_id.perception.regions import Region, RegionPlanner
 
-MAX_OVERLAP = 0.5
-SAME_BOX = 0.65
-MIN_SIDE_PX = 2
-SURVEY_SIDES = 30
+CLEAR_SHARE = 0.75
+SURVEY_SIDES = 18
 """A first look goes at least as fine as this many of the smallest people to a side."""
 
 
@@ -29,7 +26,7 @@ class Search(NamedTuple):
 
 class Detection:
     def __init__(self, model: BoxModel) -> None:
-        self._model, self._traits = model, model.traits
+        self.model, self._traits = model, model.traits
         self._planners: dict[str, RegionPlanner] = {}
 
     def reset(self) -> None:
@@ -43,7 +40,7 @@ class Detection:
         ]
         found = iter(self._find(passes))
         return [
-            self._people([next(found) for _ in plan] or self._survey(search), search.picture)
+            self._people([next(found) for _ in plan] or self._survey(search))
             for search, plan in zip(searches, plans, strict=True)
         ]
 
@@ -55,24 +52,25 @@ class Detection:
         self._planners[search.camera] = RegionPlanner(size, self._traits)
         return []
 
-    def _survey(self, search: Search) -> list[Array]:
+    def _survey(self, search: Search) -> list[Pass]:
         """Goes down the pyramid until its people are large enough, or there is no finer scale."""
-        traits, found = self._traits, list[Array]()
+        traits, found = self._traits, list[Pass]()
         for region in self._planners[search.camera].pyramid():
             found += self._find([(search.picture, region)])
-            rows = np.vstack(found)
-            sizes = box_sizes(rows[rows[:, 4] > traits.confident]) * region.scale
+            rows = np.vstack([one.rows for one in found])
+            # Small clutter would lead on to ever finer scales, which hold ever more of it.
+            least = max(traits.confident, CLEAR_SHARE * rows[:, 4].max(initial=0))
+            sizes = lengths_of(rows[rows[:, 4] > least]) * region.scale
             thorough = region.pixels >= (SURVEY_SIDES * traits.smallest_px) ** 2
             if thorough and len(sizes) and np.quantile(sizes, 0.1) >= traits.smallest_px:
                 break
         return found
 
-    def _find(self, passes: list[tuple[Picture, Region]]) -> list[Array]:
-        """Per pass, rows of a box in the whole picture, its score, and the scale that it was seen at."""
+    def _find(self, passes: list[tuple[Picture, Region]]) -> list[Pass]:
         cuts = [self._cut(picture, region) for picture, region in passes]
         results = []
         for (picture, _), (part, box), rows in zip(
-            passes, cuts, self._model.find([part for part, _ in cuts]), strict=True
+            passes, cuts, self.model.find([part for part, _ in cuts]), strict=True
         ):
             scales = part.shape[1::-1] / box[2:]
             start, end = rows[:, :2] / scales, (rows[:, :2] + rows[:, 2:4]) / scales
@@ -81,10 +79,9 @@ class Detection:
             cut = (start < slack) & (box[:2] > 0)
             cut |= (end > box[2:] - slack) & (box[:2] + box[2:] < picture.shape[1::-1])
             start, end = start.clip(0, box[2:]), end.clip(0, box[2:])
-            rows = np.c_[
-                start + box[:2], end - start, rows[:, 4], np.full(len(rows), scales.mean())
-            ]
-            results.append(rows[~cut.any(axis=1) & (rows[:, 4] > self._traits.doubtful)])
+            rows = np.c_[start + box[:2], end - start, rows[:, 4]]
+            kept = ~cut.any(axis=1) & (rows[:, 4] > self._traits.doubtful)
+            results.append(Pass(rows[kept], box, float(scales.mean())))
         return results
 
     def _cut(self, picture: Picture, region: Region) -> tuple[Picture, Array]:
@@ -103,20 +100,11 @@ class Detection:
         step = max(2 * self._traits.multiple, 2 ** int(np.log2(max(side, 1)) - 2))
         return int(np.ceil(side / step) * step)
 
-    def _people(self, passes: list[Array], picture: Picture) -> list[Person]:
-        traits, rows = self._traits, np.vstack(passes)
-        too_large = box_sizes(rows) * rows[:, 5] > traits.largest_px
-        rows = rows[
-            (rows[:, 2:4].min(axis=1) >= MIN_SIDE_PX)
-            & ~(too_large & (rows[:, 5] > 1.3 * rows[:, 5].min(initial=np.inf)))
-        ]
-        boxes, scores = rows[:, :4], rows[:, 4]
-        kept = list(cv2.dnn.NMSBoxes(boxes.tolist(), scores.tolist(), 0, MAX_OVERLAP))
-        # The boxes that lose still vote on the winner's edges, which steadies them.
-        votes = (box_iou(boxes[kept], boxes) > SAME_BOX) * scores**2
-        boxes = votes @ boxes / votes.sum(axis=1, keepdims=True)
-        scores = np.interp(scores[kept], (0, traits.confident, 1), (0, CONFIDENT, 1))
+    def _people(self, passes: list[Pass]) -> list[Person]:
+        rows = merged(passes, self._traits)
+        rows = rows[np.argsort(-rows[:, 4])]
+        scores = np.interp(rows[:, 4], (0, self._traits.confident, 1), (0, CONFIDENT, 1))
         return [
             Person(tuple(box), score)
-            for box, score in zip(boxes.tolist(), scores.tolist(), strict=True)
+            for box, score in zip(rows[:, :4].tolist(), scores.tolist(), strict=True)
         ]

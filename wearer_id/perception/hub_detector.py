@@ -13,16 +13,16 @@ from crossview_core.arrays import Array, Picture
 from crossview_core.errors import InputError
 from wearer_id.perception.box_model import Traits
 from wearer_id.perception.folding import fold_batch_norms
+from wearer_id.perception.hub import from_hub
 from wearer_id.perception.int8.resnet import Int8ResNet
 from wearer_id.perception.int8.sample import sample_picture
 from wearer_id.perception.runtime import IMAGENET_MEAN, IMAGENET_STD, Runtime
-from wearer_id.perception.weights import from_hub
 
 LEAST_SCORE = 0.2
 
 
 class HubDetector:
-    traits = Traits(56, inf, most_pixels=1066 * 600, multiple=32, doubtful=0.6, confident=0.93)
+    traits = Traits(96, inf, most_pixels=1066 * 600, multiple=32, doubtful=0.6, confident=0.93)
 
     def __init__(self, runtime: Runtime, name: str) -> None:
         from transformers import AutoImageProcessor, AutoModelForObjectDetection
@@ -70,7 +70,7 @@ class HubDetector:
 def _quantise(detr: Any, sample: Tensor) -> None:
     for name, part in list(detr.named_modules()):
         if isinstance(part, FeatureListNet) and part.pretrained_cfg["architecture"] == "resnet50":
-            detr.set_submodule(name, Int8ResNet(part, sample, outputs=1))
+            detr.set_submodule(name, Int8ResNet(part, sample))
 
 
 class _InFloat32(nn.Module):

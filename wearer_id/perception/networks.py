@@ -7,22 +7,21 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 import torch
-from scipy.special import expit, logit
 
+from crossview_core.arrays import Picture
 from crossview_core.limits import MAX_PEOPLE
 from wearer_id.perception.colours import clothing_colours
+from wearer_id.perception.confidence import rescored
 from wearer_id.perception.detection import Detection, Search
 from wearer_id.perception.detections import own_heads
-from wearer_id.perception.loading import load_box_models, load_readers
+from wearer_id.perception.loading import load_detections, load_readers
 from wearer_id.perception.reading import Reading, Subjects, read_both_ways
 from wearer_id.perception.request import Request
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.segmenters import load_segmenter
 from wearer_id.perception.soft_mask import distinct
+from wearer_id.perception.uprightness import turn_to_right
 from wearer_id.settings import WearerSettings
-
-OPINION_WEIGHT, NEUTRAL_OPINION = 0.15, 1.0
-LEAST_SCORE = 0.2
 
 Input = TypeVar("Input")
 
@@ -34,9 +33,7 @@ class Networks:
 
     def __init__(self, settings: WearerSettings, detects: bool = True) -> None:
         self.runtime = Runtime.choose(settings.device, settings.plain, settings.precision)
-        models = load_box_models(settings, self.runtime) if detects else {}
-        detections = {model: Detection(model) for model in models.values()}
-        self._detections = {above: detections[model] for above, model in models.items()}
+        self._detections = load_detections(settings, self.runtime) if detects else {}
         self._readers = load_readers(settings, self.runtime)
         self._segmenter = load_segmenter(settings.masks, self.runtime) if settings.masks else None
         log.info("Running the networks on %s", self.runtime)
@@ -44,6 +41,10 @@ class Networks:
     def reset(self) -> None:
         for detection in self._detections.values():
             detection.reset()
+
+    def turn_to_right(self, pictures: Sequence[Picture]) -> int:
+        """Degrees clockwise, for pictures from the side; 0 if unsure, or without a detector."""
+        return turn_to_right(self._detections[False].model, pictures) if self._detections else 0
 
     @torch.inference_mode()
     def see(self, requests: Sequence[Request]) -> list[list[Reading]]:
@@ -72,7 +73,9 @@ class Networks:
     def _finished(self, request: Request, readings: list[Reading]) -> list[Reading]:
         picture = request.picture
         if request.given is None:
-            readings = _distinct(_second_guessed(readings), picture.shape[1::-1])
+            traits = self._detections[request.from_above].model.traits
+            readings = rescored(readings, traits.needs_context, request.from_above)
+            readings = _distinct(readings, picture.shape[1::-1])
         else:
             readings = [
                 read._replace(person=replace(read.person, head=given.head or read.person.head))
@@ -104,15 +107,3 @@ def _distinct(readings: list[Reading], size: tuple[int, int]) -> list[Reading]:
     ranked = sorted(readings, key=lambda reading: -reading.person.score)
     kept = distinct([r.mask for r in ranked], [r.person.box for r in ranked], size)
     return [ranked[index] for index in kept]
-
-
-def _second_guessed(readings: list[Reading]) -> list[Reading]:
-    kept = []
-    for reading in readings:
-        if reading.person_logit is not None:
-            sway = OPINION_WEIGHT * (reading.person_logit - NEUTRAL_OPINION)
-            score = float(expit(logit(reading.person.score) + sway))
-            reading = reading._replace(person=replace(reading.person, score=score))
-        if reading.person.score > LEAST_SCORE:
-            kept.append(reading)
-    return kept

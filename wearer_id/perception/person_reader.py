@@ -8,14 +8,14 @@ import numpy as np
 
 from crossview_core.arrays import Array
 from crossview_core.people import HeadSpot, Person
-from wearer_id.perception.crops import HEAD_WINDOW_M, body_window, square_window
+from wearer_id.perception.crops import HEAD_WINDOW_M, body_window
 from wearer_id.perception.models.reader import BODY_CROP, HEAD_CROP, ReaderNetwork
 from wearer_id.perception.reading import Reading, Subjects, angles_of, oriented_crop
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.soft_mask import SoftMask
 
 CPU_BATCH, GPU_BATCH = 12, 256
-MASK_LENIENCE = 0.3
+MASK_LENIENCE = 0.15
 """Overlap with the true mask is highest when pixels count from a little under even odds."""
 
 
@@ -42,14 +42,15 @@ class PersonReader:
 
         windows = np.array([body_window(person.box) for _, person in rows])
         aspects = (windows[:, 2] / windows[:, 3]).astype(np.float32)
-        masks, heads, feet, looks_like, summaries = self._body(crops(windows, BODY_CROP), aspects)
+        body = self._body(crops(windows, BODY_CROP), aspects)
+        masks, heads, feet, looks_like, opinions, summaries = body
         flips = np.array([(-1 if subjects.mirrored else 1, 1) for subjects, _ in rows])
         spots, feet = (
             windows[:, :2] + (0.5 + flips * (shares[:, :2] - 0.5)) * windows[:, 2:]
             for shares in (heads, feet)
         )
         sides = np.exp(heads[:, 2]) * windows[:, 3]
-        closer = crops(np.transpose(square_window(*spots.T, sides)), HEAD_CROP)
+        closer = crops(np.c_[spots - sides[:, None] / 2, sides, sides], HEAD_CROP)
         [vectors] = self._directions(summaries, closer)
         above = np.array([subjects.from_above for subjects, _ in rows])[:, None, None]
         # A mirror swaps left and right: a look's first number, and a yaw's second.
@@ -58,7 +59,8 @@ class PersonReader:
         )
         angles = angles_of(vectors.reshape(-1, 2))
         for index, (subjects, person) in enumerate(rows):
-            spot = HeadSpot(*spots[index].tolist(), float(sides[index]) / HEAD_WINDOW_M)
+            x, y = spots[index].tolist()
+            spot = HeadSpot(x, y, float(sides[index]) / HEAD_WINDOW_M)
             read = replace(
                 person,
                 head=angles[2 * index],
@@ -68,4 +70,6 @@ class PersonReader:
                 appearance=tuple(looks_like[index].tolist()),
             )
             logits = masks[index, :, :: flips[index, 0]] + MASK_LENIENCE
-            yield Reading(read, SoftMask(logits, tuple(windows[index].tolist())))
+            yield Reading(
+                read, SoftMask(logits, tuple(windows[index].tolist())), float(opinions[index])
+            )

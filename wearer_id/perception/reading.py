@@ -27,8 +27,8 @@ class Subjects(NamedTuple):
 class Reading(NamedTuple):
     person: Person
     mask: SoftMask
-    person_logit: float | None = None
-    """A second opinion on whether the box holds a person, if the reader has one."""
+    person_logit: float = 0.0
+    """A second opinion on whether the box holds a person; 0 if the reader has none."""
 
 
 class Reader(Protocol):
@@ -41,7 +41,11 @@ def read_both_ways(reader: Reader, pictures: Sequence[Subjects]) -> list[list[Re
     readings = reader.read([*pictures, *mirrors])
     return [
         [
-            first._replace(person=_merged(first.person, second.person))
+            Reading(
+                _merged(first.person, second.person),
+                first.mask,
+                (first.person_logit + second.person_logit) / 2,
+            )
             for first, second in zip(a, b, strict=True)
         ]
         for a, b in zip(readings, readings[len(pictures) :], strict=False)

@@ -12,18 +12,23 @@ import numpy as np
 
 from crossview_core.arrays import Array
 from crossview_core.geometry import box_sizes
-from wearer_id.perception.box_model import Traits
+from wearer_id.perception.box_model import Traits, lengths_of
 
 LARGEST_SCALE = 2.0
-OVERVIEW_SIDES = 14
+OVERVIEW_SIDES = 8.5
 """The whole picture is always seen, at so many of the smallest people to a side."""
-PASS_COST_SIDES = 7
+CLOSE_UP = 0.55
+"""Of the overview's scale, for people who fill the picture."""
+PASS_COST_SIDES = 3.6
 """A pass has a fixed cost, like that of a square with so many of the smallest people to a side."""
-MARGIN = 1.0
+WIDEST_ZOOM = 1.4
+"""People from above are missed when they are shown much larger than they need to be."""
+NEARLY = 0.8
+MARGIN = 0.7
 """Around an expected person, in their own size."""
-SWEEP_EVERY = 4
+SWEEP_EVERY = 6
 """Key frames. Then the whole picture is seen at the scale of its typical person."""
-PATROL_EVERY = 3
+PATROL_EVERY = 5
 """Key frames. Then one more tile is searched for people too small for the other regions."""
 
 
@@ -55,14 +60,15 @@ class RegionPlanner:
     def pyramid(self) -> list[Region]:
         """The whole picture at every scale, coarsest first, for when nothing is known of it."""
         steps = round(log2(self._finest / self._coarsest))
-        return [
-            self._whole(scale) for scale in np.geomspace(self._coarsest, self._finest, steps + 1)
-        ]
+        scales = np.geomspace(self._coarsest, self._finest, steps + 1).tolist()
+        return [self._whole(scale) for scale in [CLOSE_UP * self._coarsest, *scales]]
 
     def plan(self, expected: Array) -> list[Region]:
         """Regions that hold the (n, 4) boxes where people are expected, and may find newcomers."""
         number, sizes = next(self._key_frames), box_sizes(expected)
-        scales = (self._traits.smallest_px / sizes).clip(self._coarsest, self._finest)
+        scales = (self._traits.smallest_px / lengths_of(expected)).clip(
+            self._coarsest, self._finest
+        )
         sweeps = len(sizes) and number % SWEEP_EVERY == 0
         regions = [self._whole(float(np.median(scales)) if sweeps else self._coarsest)]
         starts = (expected[:, :2] - MARGIN * sizes[:, None]).clip(0, self.size)
@@ -70,10 +76,12 @@ class RegionPlanner:
         for row in np.c_[starts, ends, scales][np.argsort(-scales)].tolist():
             if row[4] > regions[0].scale and row[0] < row[2] and row[1] < row[3]:
                 regions = self._merged([*regions, Region(*row)])
-        if not len(sizes) or number % PATROL_EVERY == 0:
+        if number % (PATROL_EVERY if len(sizes) else 2) == 0:
             regions += [tile for tile in [next(self._patrol, None)] if tile]
-        if regions[0].scale * sizes.max(initial=0) > self._traits.largest_px:
-            regions += [self._whole(self._coarsest)] * (regions[0].scale > 1.4 * self._coarsest)
+        for scale in (self._coarsest, CLOSE_UP * self._coarsest):
+            coarsest = min(region.scale for region in regions)
+            if coarsest * sizes.max(initial=0) > NEARLY * self._traits.largest_px:
+                regions += [self._whole(scale)] * (coarsest > 1.4 * scale)
         return regions
 
     def _merged(self, regions: list[Region]) -> list[Region]:
@@ -81,7 +89,12 @@ class RegionPlanner:
         pass_cost = (PASS_COST_SIDES * self._traits.smallest_px) ** 2
         *others, last = regions
         while others:
-            savings = [r.pixels + last.pixels + pass_cost - r.union(last).pixels for r in others]
+            savings = [
+                r.pixels + last.pixels + pass_cost - r.union(last).pixels
+                if r.scale < WIDEST_ZOOM * last.scale
+                else 0
+                for r in others
+            ]
             if max(savings) <= 0:
                 break
             last = others.pop(savings.index(max(savings))).union(last)
@@ -92,7 +105,7 @@ class RegionPlanner:
 
     def _tiles(self) -> Iterator[Region]:
         """Overlapping tiles of the finer scales, which take turns."""
-        levels = [cycle(self._tiles_at(level.scale)) for level in self.pyramid()[1:]]
+        levels = [cycle(self._tiles_at(level.scale)) for level in self.pyramid()[2:]]
         return (next(level) for level in cycle(levels))
 
     def _tiles_at(self, scale: float) -> list[Region]:

@@ -106,7 +106,7 @@ class Runtime:
 
 
 def _working_gpu(device: str) -> torch.device | None:
-    """A GPU counts only once a kernel has run on it, as torch also lists ones that it cannot use."""
+    """A GPU counts only once a kernel has run on it, as torch lists ones that it cannot use."""
     if device == "cpu":
         return None
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]

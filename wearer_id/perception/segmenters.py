@@ -10,9 +10,9 @@ from torch import Tensor
 
 from crossview_core.arrays import Box, Picture
 from crossview_core.errors import InputError, first_line
+from wearer_id.perception.hub import from_hub
 from wearer_id.perception.runtime import Runtime
 from wearer_id.perception.soft_mask import SoftMask
-from wearer_id.perception.weights import from_hub
 
 COCO_PERSON = 1
 

@@ -30,24 +30,14 @@ class SoftMask:
 
 
 def with_masks(
-    people: Sequence[tuple[Person, SoftMask | None]], size: tuple[int, int], tighten: bool
+    people: Sequence[tuple[Person, SoftMask | None]], size: tuple[int, int]
 ) -> list[Person]:
-    """Those with a mask first. `tighten` fits their boxes to what is seen of them."""
+    """Those with a mask first."""
     masked = [(person, soft) for person, soft in people if soft]
     masks = separate_masks([soft for _, soft in masked], [person.box for person, _ in masked], size)
-    return [
-        replace(person, mask=mask, box=_tight(person.box, mask, size) if tighten else person.box)
-        for (person, _), mask in zip(masked, masks, strict=True)
-    ] + [person for person, soft in people if not soft]
-
-
-def _tight(box: Box, mask: Mask | None, size: tuple[int, int]) -> Box:
-    """An edge at the picture's border stays, as it tells that the person goes on."""
-    (x, y, width, height), (left, top, wide, tall) = box, mask.box if mask else box
-    right = x + width if x + width > 0.99 * size[0] else left + wide
-    bottom = y + height if y + height > 0.99 * size[1] else top + tall
-    left, top = x if x < 0.01 * size[0] else left, y if y < 0.01 * size[1] else top
-    return left, top, right - left, bottom - top
+    return [replace(person, mask=mask) for (person, _), mask in zip(masked, masks, strict=True)] + [
+        person for person, soft in people if not soft
+    ]
 
 
 def separate_masks(

@@ -1,16 +1,15 @@
-"""Loads and saves weights: ours from the package, pretrained ones from a hub or a folder."""
+"""Loads and saves our own weights."""
 
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
-from crossview_core.errors import InputError, first_line
+from crossview_core.errors import InputError
+from crossview_core.safe_files import write_whole
 from wearer_id.perception.runtime import Network
 
 SHIPPED = Path(__file__).parents[1] / "weights"
@@ -27,26 +26,30 @@ def load_weights(network: Network, name: str, folder: Path | None = None) -> Net
 def load_fitting(
     build: Callable[[dict[str, Tensor]], Network], name: str, folder: Path | None = None
 ) -> Network:
-    """Takes `name`.safetensors from `folder` if it is there, else the shipped one.
+    """`build` sees the file's tensors first, so that it can choose a network of their size."""
+    with stored_tensors(name, folder) as tensors:
+        network = build(tensors)
+        network.load_state_dict(_idle_adapter(network, tensors) | tensors)
+    return network
 
-    `build` sees the file's tensors first, so that it can choose a network of their size.
-    """
+
+@contextmanager
+def stored_tensors(name: str, folder: Path | None) -> Iterator[dict[str, Tensor]]:
+    """Takes `name`.safetensors from `folder` if it is there, else the shipped one."""
     path = (folder if folder and holds(folder, name) else SHIPPED) / f"{name}.safetensors"
     try:
-        tensors = load_file(path)
-        network = build(tensors)
-        network.load_state_dict(_idle_adapter(network) | tensors)
-    except (RuntimeError, SafetensorError) as error:
+        yield load_file(path)
+    except (KeyError, RuntimeError, SafetensorError) as error:
         raise InputError(
             f"{path} does not hold this version's {name} weights; "
             f"make them with 'crossview train {name}'"
         ) from error
-    return network
 
 
-def _idle_adapter(network: nn.Module) -> dict[str, Tensor]:
-    """A file without an adapter holds a reader for DINOv2 as it is."""
-    return {key: 0 * value for key, value in network.state_dict().items() if "adapter." in key}
+def _idle_adapter(network: nn.Module, stored: dict[str, Tensor]) -> dict[str, Tensor]:
+    """A file with no part of an adapter holds a reader for DINOv2 as it is."""
+    idle = {key: 0 * value for key, value in network.state_dict().items() if "adapter." in key}
+    return {} if idle.keys() & stored.keys() else idle
 
 
 def save_weights(network: nn.Module, path: Path) -> None:
@@ -54,23 +57,4 @@ def save_weights(network: nn.Module, path: Path) -> None:
         key: (value.half() if value.is_floating_point() else value).contiguous().cpu()
         for key, value in network.state_dict().items()
     }
-    path.write_bytes(save(tensors))
-
-
-def from_hub(kind: Any, name: str) -> Any:
-    """A transformers model or processor, by its hub name or from a folder."""
-    from transformers.utils import logging
-
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    load = partial(kind.from_pretrained, name, trust_remote_code=False)
-    try:
-        # Once a model is on this machine, nothing is asked of the network.
-        with suppress(OSError):
-            return load(local_files_only=True)
-        return load()
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"cannot load the model '{name}' ({first_line(error)}); it must be a folder or a "
-            "Hugging Face name, and the first run needs the network"
-        ) from error
+    write_whole(path, save(tensors))

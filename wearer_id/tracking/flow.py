@@ -39,7 +39,8 @@ class Flow:
         Either is None if it cannot be told. A fixed camera's is not looked for.
         """
         scale = min(WORKING_WIDTH[self._role] / picture.shape[1], 1)
-        grey = cv2.cvtColor(resized(picture, scale), cv2.COLOR_RGB2GRAY)
+        # Green is most of the brightness, and far quicker to get.
+        grey = resized(cv2.extractChannel(picture, 1), scale)
         small = resized(grey, BACKGROUND_WIDTH / grey.shape[1])
         last, self._last = self._last, (grey, small)
         if last is None or last[0].shape != grey.shape:

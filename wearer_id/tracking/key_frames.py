@@ -7,7 +7,7 @@ EARLY_S = 0.02
 """Stamps jitter, and a frame that is nearly due should not wait for the next."""
 HURRY = 0.5
 """The share of the interval that a camera waits if it turns, or cannot be followed."""
-LIVE_STEP_S, LIVE_LONGEST_S = 0.35, 1.0
+LIVE_STEP_S, LIVE_LONGEST_S = 0.1, 1.0
 """Live, cameras take turns so that a step's networks take no longer than the first, but none
 waits longer than the second."""
 

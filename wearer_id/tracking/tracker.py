@@ -21,9 +21,11 @@ MEMORY_S = (2.0, 5.0)
 COAST_S = 0.45
 """For this long, a top or fixed view still reports a person whom its detector misses."""
 COASTING_SCORE = 0.25
-CLEAR, ESTABLISHED, FADED = 0.85, 0.7, 0.42
+CLEAR, ESTABLISHED = 0.8, 0.55
+SHOWN_FROM_AND_TO = {"top": (0.53, 0.3), "fixed": (0.62, 0.47), "body": (0.62, 0.47)}
+"""Of a track's trust. From above, people may blend into the ground for seconds."""
 GATE = 12.0
-NEW_VIEW = 0.01
+NEW_VIEW = 0.03
 """A pan by this share of the picture may bring new people in."""
 LEAST_SPREAD_M = 0.15
 COLOUR_STD = 14.0
@@ -100,8 +102,9 @@ class Tracker:
                 track = matches[index] = Track(next(self._numbers), person.track, person, box, t)
             track.correct(person, mask, t)
             # A newcomer must be clear or be seen twice, unless there was no earlier chance.
-            needed = CONFIDENT if first_frame or track.sightings > 1 else CLEAR
-            track.shown = self._trusting or track.trust >= (FADED if track.shown else needed)
+            steady, faded = SHOWN_FROM_AND_TO[self._role]
+            needed = CONFIDENT if first_frame else steady if track.sightings > 1 else CLEAR
+            track.shown = self._trusting or track.trust >= (faded if track.shown else needed)
             if not self._trusting:
                 track.steady(t)
         found = [matches[index] for index in sorted(matches)]

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -57,6 +57,11 @@ class Perception:
     @property
     def device(self) -> str:
         return str(self._networks.runtime) if self._networks else "no networks"
+
+    def turn_to_right(self, shots: Sequence[Shot]) -> int:
+        """The degrees clockwise that would stand the people in one camera's pictures upright."""
+        pictures = [shot.picture for shot in shots if shot.picture is not None]
+        return self._networks.turn_to_right(pictures) if self._networks and pictures else 0
 
     def reset(self, rig: Rig | None = None) -> None:
         if self._threads:
@@ -134,6 +139,6 @@ class Perception:
 
     def _view(self, name: str, shot: Shot) -> View:
         tracker, role = self._trackers[name], self._rig.cameras[name].role
-        people = with_masks(tracker.people(), shot.size, role != "top" and shot.people is None)
+        people = with_masks(tracker.people(), shot.size)
         pan = shot.pan if shot.picture is None else tracker.pan
         return View(role, shot.t, shot.size, people, shot.optics, pan)

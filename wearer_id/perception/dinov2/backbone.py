@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils import parametrize
 
+from wearer_id.perception.hub import from_hub
 from wearer_id.perception.int8.transformer import Int8Layer
-from wearer_id.perception.weights import from_hub
 
 BACKBONE = "facebook/dinov2-small"
 TAPPED_LAYERS = (6, 8, 10)

@@ -25,6 +25,7 @@ from wearer_id.perception.weights import load_weights
 
 BATCH = 32
 MASK_LENIENCE = 0.5
+OPINION_TRUST = 0.5
 
 
 class _BatchReader:
@@ -65,7 +66,12 @@ class OverheadReader(_BatchReader):
             replace(person, head=head, torso=torso, foot=foot)
             for person, foot, head, torso in zip(people, feet, *angles, strict=True)
         ]
-        return map(Reading, read, _masks(masks, windows, subjects), opinions.tolist())
+        return map(
+            Reading,
+            read,
+            _masks(masks, windows, subjects),
+            (OPINION_TRUST * (opinions - 1)).tolist(),
+        )
 
     def _forward(self, crops: Tensor) -> tuple[Tensor, ...]:
         crops = self._runtime.normalised(crops)

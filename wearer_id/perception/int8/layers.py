@@ -10,6 +10,7 @@ from torch.nn import functional
 
 HEADROOM = 1.15
 """Other pictures reach a little further than the sample."""
+LARGE_CELLS = 64
 
 onednn = torch.ops.onednn
 
@@ -90,9 +91,9 @@ class Convolution:
         assert layer.bias is not None
         self._gives = gives
         self._weight, *self._scales = _in_8_bits(layer.weight, largest)
-        self._packed: Any = None
+        self._packed: dict[int, Any] = {}
         # oneDNN lays weights out for one size of picture, and again in every call at another.
-        # That is quick between the layouts of common sizes, but not for a 1x1 with a stride.
+        # Large sizes share a layout, but not those of a 1x1 with a stride.
         self._skip = layer.stride[0] if layer.kernel_size == (1, 1) else 1
         self._shape = ([s // self._skip for s in layer.stride], layer.padding, layer.dilation, 1)
         self._settings = (layer.bias.detach().float(), *self._shape, gives.step, gives.zero, None)
@@ -114,11 +115,12 @@ class Convolution:
         if self._skip > 1:
             levels = levels[..., :: self._skip, :: self._skip]
         levels = levels.contiguous(memory_format=torch.channels_last)
-        if self._packed is None:
-            self._packed = onednn.qconv_prepack(
+        size = min(levels.shape[2] * levels.shape[3], LARGE_CELLS).bit_length()
+        if size not in self._packed:
+            self._packed[size] = onednn.qconv_prepack(
                 self._weight, self._scales[0], *given, *self._shape, levels.shape
             )
-        return levels, *given, self._packed, *self._scales
+        return levels, *given, self._packed[size], *self._scales
 
 
 class Linear:

@@ -8,11 +8,11 @@ from wearer_id.perception.int8.layers import Convolution, Levels, Quantised, max
 
 
 class Int8ResNet(nn.Module):
-    """Gives the last `outputs` stages. A sample picture sets the range of every layer."""
+    """Gives its last stage in a list, as timm does. A sample picture sets its ranges."""
 
-    def __init__(self, resnet: Any, sample: Tensor, outputs: int) -> None:
+    def __init__(self, resnet: Any, sample: Tensor) -> None:
         super().__init__()
-        self._input, self._outputs = Levels.fitting(sample), outputs
+        self._input = Levels.fitting(sample)
         stem = resnet.conv1(sample).relu_()
         self._stem, sample = Convolution(resnet.conv1, Levels.fitting(stem)), max_pooled(stem)
         self._stages: list[list[_Block]] = []
@@ -23,13 +23,11 @@ class Int8ResNet(nn.Module):
 
     def forward(self, pictures: Tensor) -> list[Tensor]:
         levels, scale = self._stem(Quantised(self._input.encode(pictures), self._input))
-        features, ends = Quantised(max_pooled(levels), scale), []
-        for index, stage in enumerate(self._stages):
+        features = Quantised(max_pooled(levels), scale)
+        for stage in self._stages:
             for block in stage:
                 features = block(features)
-            if index >= len(self._stages) - self._outputs:
-                ends.append(features.scale.decode(features.levels, pictures.dtype))
-        return ends
+        return [features.scale.decode(features.levels, pictures.dtype)]
 
 
 class _Block:

@@ -14,6 +14,8 @@ Features = Any
 
 PIXEL_LEVELS = Levels(step=1 / 58, zero=114)
 """All three colours are normalised alike, so a picture's bytes are the first layer's input."""
+STRIP_ROWS, STRIP_MARGIN = 256, 8
+"""The first layer's output is five times the picture's size, so it is made a strip at a time."""
 
 
 class Layer(nn.Module):
@@ -68,8 +70,13 @@ class Stem(nn.Module):
         if isinstance(self.first, Layer):
             features = self.first(PIXEL_LEVELS.decode(levels, self.first.conv.weight.dtype))
             return self.stage(functional.max_pool2d(features, 3, 2, 1))
-        levels, scale = self.first(Quantised(levels, PIXEL_LEVELS))
-        return self.stage(Quantised(max_pooled(levels), scale))
+        strips = []
+        for top in range(0, levels.shape[2], STRIP_ROWS):
+            above = min(top, STRIP_MARGIN)
+            rows = levels[:, :, top - above : top + STRIP_ROWS + STRIP_MARGIN]
+            features, scale = self.first(Quantised(rows, PIXEL_LEVELS))
+            strips.append(max_pooled(features)[:, :, above // 4 :][:, :, : STRIP_ROWS // 4])
+        return self.stage(Quantised(strips[0] if len(strips) == 1 else torch.cat(strips, 2), scale))
 
 
 class Rise(nn.Module):

@@ -26,6 +26,8 @@ class Body(NamedTuple):
     """(n, 2): the ground under the person, as shares of the crop."""
     appearance: Tensor
     """(n, APPEARANCE) unit vectors."""
+    person_logit: Tensor
+    """Whether the crop frames one person at all."""
     summary: Tensor
 
 
@@ -52,6 +54,7 @@ class ReaderNetwork(nn.Module):
         self.rises = nn.ModuleList([Rise(256, 128, 64), Rise(64, 64, 32)])
         self.maps = nn.Linear(32, 4 + 1 + PARTS)
         self.aspect, self.places = nn.Linear(1, WIDTH), nn.Linear(WIDTH, 5)
+        self.judge = nn.Sequential(nn.Linear(WIDTH, 64), nn.GELU(), nn.Linear(64, 1))
         self.describe = nn.Linear(64 * PARTS, APPEARANCE)
         self.turn = nn.Sequential(
             nn.Linear(2 * WIDTH, WIDTH), nn.LayerNorm(WIDTH), nn.GELU(), nn.Linear(WIDTH, 12)
@@ -85,10 +88,11 @@ class ReaderNetwork(nn.Module):
         pooled = weights.mT.to(features.dtype) @ features
         appearance = functional.normalize(self.describe(pooled.flatten(1)).float(), dim=1)
         mask = functional.pixel_shuffle(quarters.permute(0, 3, 1, 2), 2)[:, 0]
-        return Body(mask, head, 0.5 + 0.3 * places[:, 3:], appearance, summary.float())
+        foot, opinion = 0.5 + 0.3 * places[:, 3:], self.judge(summary)[:, 0].float()
+        return Body(mask, head, foot, appearance, opinion, summary.float())
 
     def directions(self, summaries: Tensor, head_crops: Tensor) -> Tensor:
-        """(n, 4, 2): the head's and torso's yaw against the ray, then both in the picture's plane."""
+        """(n, 4, 2): the head's and torso's yaw against the ray, then in the picture's plane."""
         closer = functional.gelu(self.head_trunk(head_crops)[0])
         out = self.turn(torch.cat([summaries.to(closer.dtype), closer], dim=1)).float()
         out = out.unflatten(1, (4, 3))
