@@ -18,6 +18,10 @@ os.environ["ROS_DOMAIN_ID"] = str(
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 
 
+def pytest_addoption(parser):
+    parser.addoption("--rebaseline", action="store_true", help="write test/accuracy.json anew")
+
+
 @pytest.fixture
 def real_data():
     if not (SHARED / "real").is_dir():

@@ -1,4 +1,4 @@
-"""Floors on real recordings. docs/figures.md says where they come from; -n0 -s prints figures."""
+"""Floors on real boxes. docs/figures.md says where they come from; -n0 -s prints figures."""
 
 import gzip
 import json
@@ -14,34 +14,9 @@ from crossview_core.results import to_record
 from crossview_core.rig import Camera, Rig
 from crossview_core.scene import Attention, CameraPose, Scene
 from crossview_core.step import Shot, Step
-from crossview_tools.evaluation import evaluate, read_records
-from crossview_tools.run import RunOptions, run_recording
+from crossview_tools.evaluation import read_records
 from crossview_tools.scoring import Scorer
 from wearer_id.pipeline import WearerPipeline
-
-
-def scores(recording, out, **options):
-    out = out / recording.name
-    run_recording(recording, None, out, RunOptions(video=False))
-    return evaluate(out, recording / "truth.jsonl.gz", **options)
-
-
-def test_wearers_from_real_tracks(real_data, tmp_path):
-    result = scores(real_data / "cvmhat" / "library_multi3", tmp_path)
-    assert result["wearer_accuracy"] >= 0.95
-    assert result["link_f"] >= 0.95
-
-
-def test_wearers_from_real_pictures(real_data, tmp_path):
-    results = [scores(folder, tmp_path) for folder in real_data.glob("cvmhat_pictures/*/")]
-    assert sum(result["wearer_accuracy"] for result in results) >= 3
-    assert not any(result.get("wearer_wrong_rate") for result in results)
-
-
-def test_wearers_in_the_co_interest_papers_figure(real_data, tmp_path):
-    results = [scores(folder, tmp_path, top_iou=0.3) for folder in real_data.glob("cip_figure/*/")]
-    assert sum(round(3 * result["wearer_accuracy"]) for result in results) >= 3
-    assert sum(result.get("wearer_wrong_rate", 0) for result in results) <= 1 / 3
 
 
 def pooled(folders, change):
@@ -96,18 +71,18 @@ def pairs(real_data):
 
 def test_every_pair_with_the_authors_boxes(pairs):
     result = pooled(pairs, lambda camera, shot, *_: shot.people)
-    assert result["wearer_accuracy"] >= 0.99
-    assert result["link_f"] >= 0.983
+    assert result["wearer_accuracy"] >= 0.998
+    assert result["link_f"] >= 0.993
 
 
 def test_every_pair_with_rough_boxes(pairs):
     result = pooled(pairs, roughened)
-    assert result["wearer_accuracy"] >= 0.92
-    assert result["link_f"] >= 0.85
+    assert result["wearer_accuracy"] >= 0.98
+    assert result["link_f"] >= 0.89
 
 
 def test_nobody_is_named_once_the_wearers_box_is_gone(pairs):
-    assert pooled(pairs, without_the_wearer)["named"] <= 0.05
+    assert pooled(pairs, without_the_wearer)["named"] == 0
 
 
 def test_seven_fixed_cameras_are_linked_without_track_numbers(real_data):
@@ -124,13 +99,14 @@ def test_seven_fixed_cameras_are_linked_without_track_numbers(real_data):
         )
         scorer.add(to_record(Attention(scene, {}, []), 0, 0), truth)
     print(result := scorer.scores()["link_fixed_fixed_f"])
-    assert result >= 0.8
+    assert result >= 0.965
 
 
-@pytest.mark.parametrize("name", ["cocktail_party", "salsa_party", "salsa_poster"])
-def test_the_watchers_of_a_cip_in_real_conversations_are_more_often_their_group(real_data, name):
-    with gzip.open(real_data / "groups" / f"{name}.jsonl.gz") as file:
-        instants = [instant for instant in map(json.loads, file) if instant.get("groups")]
+def test_the_watchers_of_a_cip_in_real_conversations_are_more_often_their_group(real_data):
+    instants = []
+    for path in sorted(real_data.glob("groups/*.jsonl.gz")):
+        with gzip.open(path) as file:
+            instants += [instant for instant in map(json.loads, file) if instant.get("groups")]
     with_cip, watchers, others = 0, [], []
     for instant in instants:
         people = [
@@ -148,5 +124,5 @@ def test_the_watchers_of_a_cip_in_real_conversations_are_more_often_their_group(
     print(
         f"{with_cip} of {len(instants)}; {sum(watchers)} of {len(watchers)} watchers in the group"
     )
-    assert with_cip < len(instants) / 2
-    assert sum(watchers) * len(others) >= sum(others) * len(watchers)
+    assert with_cip == pytest.approx(16, abs=3)
+    assert np.mean(watchers) > max(0.5, 2 * np.mean(others))
