@@ -28,16 +28,15 @@ def check_writable(out: Path, names: Collection[str], inputs: list[Path], overwr
     """`names` are the outputs that this run will write."""
     ours = outputs_in(out)
     for earlier in (out / name for name in TESTS):
-        if earlier in ours or (earlier.name in names and earlier.exists()):
-            if any(path.resolve().is_relative_to(earlier.resolve()) for path in inputs):
-                raise InputError(f"{earlier} is an input of this run; choose another --out")
-            if earlier not in ours:
-                raise InputError(
-                    f"{earlier} exists, and is not as crossview wrote it; move it, or choose "
-                    "another --out"
-                )
-            if not overwrite:
-                raise InputError(f"{earlier} exists; choose another --out, or add --overwrite")
+        if any(path.resolve().is_relative_to(earlier.resolve()) for path in inputs):
+            raise InputError(f"{earlier} is an input of this run; choose another --out")
+        if earlier in ours and not overwrite:
+            raise InputError(f"{earlier} exists; choose another --out, or add --overwrite")
+        if earlier not in ours and earlier.name in names and earlier.exists():
+            raise InputError(
+                f"{earlier} exists, and is not as crossview wrote it; move it, or choose "
+                "another --out"
+            )
 
 
 def remove_outputs(out: Path) -> None:
