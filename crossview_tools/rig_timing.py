@@ -8,7 +8,7 @@ from crossview_core.rig import Camera, Rig
 from crossview_tools.orientation import reflected, turned
 from crossview_tools.survey import Survey
 from wearer_id.registration.handedness import is_mirrored, mirrored
-from wearer_id.registration.offsets import LARGEST_S, Offset, find_offset
+from wearer_id.registration.offsets import LARGEST_S, SURE, Offset, find_offset
 from wearer_id.registration.timeline import PROBED_S, SAMPLE_S, Timeline, probes_of
 
 PROBE_SPACINGS_S = (1.2, 0.4)
@@ -34,7 +34,9 @@ def with_offsets(rig: Rig, survey: Survey) -> dict[str, Camera]:
         for spacing_s in PROBE_SPACINGS_S:
             offset, in_mirror = _placed(timeline, camera, seen := views(name, spacing_s, PROBED_S))
             if offset:
-                seconds = round(camera.offset_s + offset.seconds, 2)
+                # People who stand fit a little either side of the truth just as well.
+                matters = offset.gain > SURE or abs(offset.seconds) > 1.5 * SAMPLE_S
+                seconds = round(camera.offset_s + (offset.seconds if matters else 0), 2)
                 cameras[name] = camera.model_copy(update={"offset_s": seconds})
                 break
         else:

@@ -3,12 +3,20 @@
 import os
 import pty
 import subprocess
+import sys
 import time
 
 import pytest
 from test_commands import COMMAND, crossview, frames, records, simulated
 
 from crossview_core.safe_files import sole_writer
+
+ON_A_FULL_DISK = """
+import resource
+import crossview_tools.cli, crossview_tools.rig_draft
+resource.setrlimit(resource.RLIMIT_FSIZE, (40, 40))
+crossview_tools.cli.main()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -22,10 +30,11 @@ def names(folder):
 
 def test_a_rig_survives_a_write_that_fails(recording):
     before, rig = names(recording), recording / "rig.yaml"
-    limited = ["sh", "-c", 'trap "" XFSZ; ulimit -f 0; exec "$@"', "-", *COMMAND]
-    crossview("init", rig, "--overwrite")
-    text, done = rig.read_text(), subprocess.run([*limited, "init", rig, "--overwrite"])
-    assert (done.returncode, rig.read_text(), names(recording)) == (1, text, before)
+    assert not crossview("init", rig, "--overwrite").returncode
+    text, command = rig.read_text(), [sys.executable, "-c", ON_A_FULL_DISK]
+    done = subprocess.run([*command, "init", rig, "--overwrite"], capture_output=True, text=True)
+    assert done.returncode == 1 and "File too large" in done.stderr
+    assert (rig.read_text(), names(recording)) == (text, before)
 
 
 def test_overwrite_removes_our_outputs_and_no_others(recording, tmp_path):

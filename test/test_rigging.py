@@ -88,3 +88,10 @@ def test_check_names_what_is_wrong_with_each_camera(tmp_path):
     assert "no frames for 2.5 s, from 0.5 s on" in first and "blank" in first and "small" in first
     assert "lost.mp4 does not exist" in second
     assert "frozen" in third and "do not overlap" in third
+
+
+def test_cameras_that_are_in_step_get_no_offset(tmp_path):
+    for video in DEMO.glob("*.mp4"):
+        shutil.copy(video, tmp_path)
+    crossview("init", tmp_path)
+    assert [c.offset_s for c in load_rig(tmp_path / "rig.yaml").cameras.values()] == [0] * 4
