@@ -1,6 +1,7 @@
 """Holds the scores of accuracy.json, so that no change costs accuracy unnoticed.
 
-After a gain, `pytest -n0 test/test_accuracy.py --rebaseline` writes the new ones.
+After a gain, `pytest -n0 test/test_accuracy.py --rebaseline` writes the new ones. Where CPUs
+with and without AVX-512 VNNI differ by more than the tolerance, the file holds the worse score.
 """
 
 import json
