@@ -11,7 +11,7 @@ from co_interest.pipeline import InterestPipeline
 from crossview_core import messages
 from crossview_core.drawing import draw_label
 from crossview_core.errors import InputError
-from crossview_core.inputs.image_messages import stamp_seconds
+from crossview_core.inputs.image_messages import absent_topic, stamp_seconds
 from crossview_core.mask import Mask
 from crossview_core.message_types import header_message
 from crossview_core.people import Angle, Person, View
@@ -106,3 +106,8 @@ def test_a_label_at_the_pictures_edge_stays_whole(corner):
         return canvas.sum()
 
     assert ink(corner) == pytest.approx(ink((20, 30)), rel=0.03)
+
+
+def test_a_silent_topic_is_not_offered_as_its_own_replacement():
+    assert absent_topic("a", "/a", ["/a", "/b"]).count("/a") == 1
+    assert absent_topic("a", "/a", ["/b"]).endswith("the image topics are /b")

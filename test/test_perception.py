@@ -18,6 +18,7 @@ from crossview_core.step import Shot
 from crossview_tools import DEMO
 from crossview_tools.evaluation import read_records
 from wearer_id.perception.dinov2.networks import SideNetwork
+from wearer_id.perception.folding import fold_batch_norms
 from wearer_id.perception.models.detector import DetectorNetwork
 from wearer_id.perception.soft_mask import SoftMask, distinct, separate_masks
 from wearer_id.perception.weights import SHIPPED, load_weights, save_weights
@@ -120,6 +121,16 @@ def test_the_fast_path_agrees_with_the_plain_one(demo, fast):
     ]
     assert len(turns) > 0.85 * sum(len(view.people) for view in plain.values())
     assert np.median(np.abs(turns)) < 6
+
+
+def test_folding_changes_no_output():
+    torch.manual_seed(0)
+    network = nn.Sequential(nn.Conv2d(3, 8, 3, bias=False), nn.BatchNorm2d(8, momentum=1))
+    network(pictures := 3 * torch.randn(1, 3, 64, 64) + 1)
+    before = network.eval()(pictures)
+    fold_batch_norms(network)
+    assert not any(isinstance(module, nn.BatchNorm2d) for module in network.modules())
+    assert torch.allclose(network(pictures), before, atol=1e-3)
 
 
 def test_weights_of_another_model_are_refused_by_name(tmp_path):
