@@ -19,6 +19,7 @@ from crossview_core.messages import detections_message, episode_message, looks_m
 from crossview_core.ros.managed_node import QUEUE, ManagedNode, status
 from crossview_core.ros.process import spin
 from crossview_core.scene import Episode
+from crossview_core.step import is_worth_saying
 
 SCENES = "wearer_id/scene"
 QUIET_S = 5.0
@@ -68,7 +69,7 @@ class InterestNode(ManagedNode[InterestSettings]):
             scene = read_scene(message)
         except InputError as error:
             self._unreadable += 1
-            if self._unreadable in (1, 10, 100) or self._unreadable % 1000 == 0:
+            if is_worth_saying(self._unreadable):
                 log.warning("%s: %s (%d so far)", SCENES, error, self._unreadable)
             return
         if scene.t < self._t:

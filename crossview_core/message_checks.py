@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from crossview_core.errors import InputError
+from crossview_core.geometry import as_boxes
 from crossview_core.limits import MAX_CAMERAS, MAX_PEOPLE, MAX_SIDE_PX
 from crossview_core.mask import Mask
 from crossview_core.rig import ROLES_BY_RANK
@@ -51,9 +52,7 @@ def _check_view(view: Any) -> None:
     size, people = (view.width, view.height), view.people
     _require(0 < min(size) <= max(size) <= MAX_SIDE_PX, f"no picture is {size[0]}x{size[1]}")
     _require(len(people) <= MAX_PEOPLE, f"a view has over {MAX_PEOPLE} people")
-    boxes = np.reshape(
-        [(p.box.left, p.box.top, p.box.width, p.box.height) for p in people], (-1, 4)
-    )
+    boxes = as_boxes([(p.box.left, p.box.top, p.box.width, p.box.height) for p in people])
     _require(_within(boxes, REACH * max(size)), "a box is no number, or far beyond the picture")
     _require((boxes[:, 2:] > 0).all(), "a box is empty")
     _require(_within([p.score - 0.5 for p in people], 0.501), "a score is not from 0 to 1")

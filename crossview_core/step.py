@@ -50,6 +50,11 @@ class Frame:
     load: Callable[[], Shot]
 
 
+def is_worth_saying(count: int) -> bool:
+    """Whether to log a fault that has now come so many times."""
+    return count in (1, 10, 100) or count % 1000 == 0
+
+
 class StepDecoder:
     """Decodes a step's frames. One that cannot be read is counted and left out."""
 
@@ -70,6 +75,6 @@ class StepDecoder:
             except (InputError, OSError) as error:
                 self.last_errors[camera] = str(error)
                 count = self.unreadable[camera] = self.unreadable.get(camera, 0) + 1
-                if count in (1, 10, 100) or count % 1000 == 0:
+                if is_worth_saying(count):
                     log.warning("camera '%s': %s (%d skipped so far)", camera, error, count)
         return Step(t, shots, self._steps)

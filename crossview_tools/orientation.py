@@ -19,9 +19,10 @@ def unmirrored(
     rig: Rig, views: Mapping[str, Sequence[View]], deadline: float = inf
 ) -> dict[str, Camera]:
     """The cameras whose people lie the other way round than the rest's, as they should be."""
-    leader, *others = (name for name in rig.ranked if name in views) if views else [""]
-    if not others or rig.cameras[leader].role == "body":
+    seen = [name for name in rig.ranked if name in views]
+    if len(seen) < 2 or rig.cameras[seen[0]].role == "body":
         return {}
+    leader, *others = seen
     timeline = Timeline(rig.cameras[leader], views[leader])
     odd = [
         name for name in others if is_mirrored(timeline, rig.cameras[name], views[name], deadline)

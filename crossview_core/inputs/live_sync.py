@@ -73,8 +73,7 @@ class LiveSync(Generic[Message]):
         self._last_t: float | None = None
 
     def push(self, camera: str, stamp: float, message: Message, now: float) -> None:
-        offset_s = self._rig.cameras[camera].offset_s + self.clock_corrections.get(camera, 0)
-        t, feed = stamp + offset_s, self.feeds[camera]
+        t, feed = self._time_of(camera, stamp), self.feeds[camera]
         with self.lock:
             feed.received += 1
             if feed.times and t < feed.times[-1][0] - RESTART_S:
@@ -123,6 +122,9 @@ class LiveSync(Generic[Message]):
                     name, anchor, lags[name] - shift - lags[anchor]
                 )
         return alive
+
+    def _time_of(self, camera: str, stamp: float) -> float:
+        return stamp + self._rig.cameras[camera].offset_s + self.clock_corrections.get(camera, 0)
 
     def _restart(self) -> None:
         if self._last_t is not None:

@@ -128,15 +128,15 @@ class CameraInputs:
                 min(feed.age(now), now - self._started) > DISCOVERY_S
                 and (camera, "quiet") not in self._said
             ):
-                text = absent_topic(camera, self.topics[camera], published_images(self._node))
-                if feed.received:
-                    text = f"camera '{camera}' has stalled; {self.topics[camera]} is quiet"
-                elif kinds is PEOPLE_TYPES:
-                    text = (
-                        f"camera '{camera}': no people on {self.topics[camera]}; "
-                        "is its perception node up?"
-                    )
-                self._say_once(camera, "quiet", text)
+                self._say_once(camera, "quiet", self._why_quiet(camera))
+
+    def _why_quiet(self, camera: str) -> str:
+        topic = self.topics[camera]
+        if self.sync.feeds[camera].received:
+            return f"camera '{camera}' has stalled; {topic} is quiet"
+        if self._rig.cameras[camera].sends_people:
+            return f"camera '{camera}': no people on {topic}; is its perception node up?"
+        return absent_topic(camera, topic, published_images(self._node))
 
     def _follow(self, camera: str, topic: str, kinds: Collection[str]) -> None:
         """Takes the publishers' type and reliability: large raw pictures get lost best-effort."""

@@ -25,7 +25,7 @@ class StrictSync(LiveSync[Any]):
 
     def push(self, camera: str, stamp: float, message: Any, now: float) -> None:
         super().push(camera, stamp, message, now)
-        t = stamp + self._rig.cameras[camera].offset_s + self.clock_corrections.get(camera, 0)
+        t = self._time_of(camera, stamp)
         header = SimpleNamespace(stamp=Time(nanoseconds=max(round(t * 1e9), 0)).to_msg())
         self._filters[camera].signalMessage(SimpleNamespace(header=header, frame=(t, message)))
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 
+from crossview_core.safe_files import write_whole
 from crossview_lab.parallel import in_parallel
 from crossview_lab.simulation.assets import Assets
 from crossview_lab.training.cutout import Cutout
@@ -57,5 +58,4 @@ def _write_shard(assets: Assets, job: Job, shard: tuple[Path, int]) -> None:
             stock.above_props.append(studio.from_above(None))
         if number % 8 == 0:
             stock.own_bodies.append(studio.own_body(avatar))
-    path.with_suffix(".part").write_bytes(pickle.dumps(stock))
-    path.with_suffix(".part").replace(path)
+    write_whole(path, pickle.dumps(stock))

@@ -27,13 +27,13 @@ class TopDetector:
     def __init__(self, runtime: Runtime, weights: Path) -> None:
         with stored_tensors("top_detector", weights) as tensors:
             network = TopNetwork(tensors)
-        # Its file holds no ranges for the 8 bits.
-        measure_ranges(
-            network, lambda _: network(torch.tensor(sample_picture()[None, :256, :256])), 1
-        )
-        for layer in layers_of(network):
-            layer.peak.mul_(HEADROOM)
-        fold_batch_norms(network.path)
+        if runtime.int8:
+            # Its file holds no ranges for the 8 bits.
+            sample = torch.tensor(sample_picture()[None, :256, :256])
+            measure_ranges(network, lambda _: network(sample), 1)
+            for layer in layers_of(network):
+                layer.peak.mul_(HEADROOM)
+        fold_batch_norms(network.path.eval())
         runtime.prepare(network)
         runtime.adopt(network.path)
         self._peaks = runtime.stage(lambda pictures: [_peaks(network(pictures)[0])])

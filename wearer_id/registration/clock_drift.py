@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from crossview_core.arrays import Array
+from crossview_core.geometry import centres
 from crossview_core.rig import Camera, Rig
 from crossview_core.scene import Scene
 from wearer_id.registration.cameras.lens import Lens
@@ -109,12 +110,10 @@ class ClockDrift:
                     log.warning(
                         "camera '%s': its clock runs about %.1f%% %s against that of '%s'; "
                         "its times are corrected from now on",
-                        *(
-                            name,
-                            100 * abs(clock.rate),
-                            "slow" if clock.rate > 0 else "fast",
-                            leader,
-                        ),
+                        name,
+                        100 * abs(clock.rate),
+                        "slow" if clock.rate > 0 else "fast",
+                        leader,
                     )
         return {name: clock.correction_s for name, clock in self.clocks.items()}
 
@@ -131,8 +130,8 @@ def _sample(scene: Scene, name: str, camera: Camera, clock: Clock) -> _Sample | 
     origin = complex(*scene.places[wearer.id] if wearer and wearer.id else (pose.x, pose.y))
     width = view.size[0]
     linked = {
-        person.id: (person.box[0] + person.box[2] / 2, person.box[1] + person.box[3] / 2)
-        for person in view.people
+        person.id: centre
+        for person, centre in zip(view.people, centres(view.boxes), strict=True)
         if person.id is not None and person.id in scene.places
         if person.box[0] > 0.01 * width and person.box[0] + person.box[2] < 0.99 * width
     }
